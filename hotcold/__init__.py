@@ -1,0 +1,21 @@
+"""Memory that earns its place. The names in `__all__` are public; all else is private."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hotcold.errors import HotcoldError, InputError, NotFoundError, StoreError
+    from hotcold.model import Memory
+    from hotcold.service.library import Hotcold
+
+__version__ = "0.1.0"
+__all__ = ["Hotcold", "HotcoldError", "InputError", "Memory", "NotFoundError", "StoreError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Every hook imports this package, and must not pay for the whole library.
+    if name not in __all__:
+        raise AttributeError(f"module 'hotcold' has no attribute {name!r}")
+    from importlib import import_module
+
+    module = {"Hotcold": "service.library", "Memory": "model"}.get(name, "errors")
+    return getattr(import_module(f"hotcold.{module}"), name)

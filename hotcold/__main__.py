@@ -1,0 +1,3 @@
+from hotcold.cli.main import main
+
+main()

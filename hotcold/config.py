@@ -1,0 +1,83 @@
+"""Settings: `config.toml` in the home, overridden by `HOTCOLD_*` variables."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from hotcold.errors import InputError
+
+_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_Switch = Annotated[bool, _Lower]
+
+
+class Settings(BaseSettings):
+    """`config.example.toml` explains each one."""
+
+    model_config = SettingsConfigDict(env_prefix="HOTCOLD_", env_ignore_empty=True)
+
+    project: str = ""
+    agent: str = ""
+    policy: str = "auto"
+    hot_slots: int = Field(20, ge=1, le=80)
+    # The host replaces anything longer with a short preview.
+    context_chars: int = Field(6000, ge=1000, le=10_000)
+    recall_mode: Annotated[Literal["precision", "balanced", "exploratory"], _Lower] = "balanced"
+    semantic: _Switch = True
+    semantic_model: str = "Xenova/all-MiniLM-L6-v2"
+    inject_on_prompt: _Switch = True
+    inject_on_file: _Switch = True
+    inject_on_error: _Switch = True
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load(path: Path) -> Settings:
+    values = read_toml(path) if path.exists() else {}
+    for key in values.keys() - Settings.model_fields.keys():
+        close = difflib.get_close_matches(key, Settings.model_fields, 1)
+        advice = f"Did you mean {close[0]}?" if close else "config.example.toml lists them."
+        raise InputError(f"{path}: there is no setting {key!r}. {advice}")
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        variable = f"HOTCOLD_{error.errors()[0]['loc'][0]}".upper()
+        place = variable if os.environ.get(variable) else path
+        raise InputError(f"{place}: {explained(error)}") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return _plain_keys(tomllib.loads(path.read_text("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+
+
+def explained(error: ValidationError) -> str:
+    problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
+    return "; ".join(problems).replace("Extra inputs are not permitted", "no such key") + "."
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_").replace(" ", "_")
+        if name in plain:
+            raise InputError(f"{name} is set twice")
+        plain[name] = _plain_keys(value) if isinstance(value, dict) else value
+    return plain

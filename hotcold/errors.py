@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Each message names the cause and, if there is one, the remedy."""
+
+
+class HotcoldError(Exception):
+    """Base of every error that hotcold raises on purpose."""
+
+
+class InputError(HotcoldError, ValueError):
+    """An argument, a file or a setting is not acceptable. Nothing was changed."""
+
+
+class NotFoundError(HotcoldError, LookupError):
+    """An id names nothing that the caller can see."""
+
+
+class StoreError(HotcoldError):
+    """The store could not be read or written."""
+
+
+class StoreBusyError(StoreError):
+    """Another process held the store for longer than the caller would wait."""

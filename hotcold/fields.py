@@ -1,0 +1,84 @@
+"""Checks and tidies the fields of a memory, for every way that one comes in."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from hotcold import model
+from hotcold.errors import InputError
+from hotcold.project import relative_path
+from hotcold.redact import redact
+from hotcold.text import one_line
+
+Listish = str | Iterable[Any] | None
+
+
+def content(value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"content must be text; got {model.quoted(value)}.")
+    text = redact(model.within("content", value, model.MAX_CONTENT)).strip()
+    if not one_line(text[:1000]) and not one_line(text):
+        hidden = " once its <private> spans are dropped" if "<private" in value.lower() else ""
+        raise InputError(f"content is empty{hidden}.")
+    return text
+
+
+def items(name: str, value: object, limit: int, separators: str = ",;\n") -> list[str]:
+    """Accept a list, a list spelt as JSON, or one string with separators."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, str):
+        value = re.split(f"[{separators}]", redact(model.within(name, value, model.MAX_CONTENT)))
+    elif value is None or isinstance(value, int):
+        value = [] if value is None else [value]
+    if not isinstance(value, list | tuple | set | frozenset) or any(
+        type(item) not in (str, int, float) for item in value
+    ):
+        raise InputError(f"{name} must be a list of text; got {model.quoted(value)}.")
+    if len(value) > limit:
+        raise InputError(f"{name} has {len(value):,} entries; the limit is {limit:,}.")
+    texts = (label(f"An entry of {name}", item) for item in value)
+    return list(dict.fromkeys(text.strip() for text in texts if text))
+
+
+def label(name: str, value: object) -> str | None:
+    """A short piece of text, or None if it is blank."""
+    if value is None:
+        return None
+    if type(value) not in (str, int, float):
+        raise InputError(f"{name} must be text; got {model.quoted(value)}.")
+    return redact(model.within(name, str(value), model.MAX_LABEL)).strip() or None
+
+
+def tags(value: object) -> tuple[str, ...]:
+    first_spelling: dict[str, str] = {}
+    for tag in items("tags", value, model.MAX_TAGS):
+        first_spelling.setdefault(tag.casefold(), tag)
+    return tuple(first_spelling.values())
+
+
+def files(value: object, checkout: str | None) -> tuple[str, ...]:
+    paths = items("files", value, model.MAX_FILES)
+    return tuple(dict.fromkeys(relative_path(path, checkout) for path in paths))
+
+
+def ids(name: str, value: object) -> list[int]:
+    numbers = items(name, value, model.MAX_PAGE, r",;\s")
+    return list(dict.fromkeys(model.parse_id(number.strip("[]")) for number in numbers))
+
+
+def memory_type(value: object) -> str:
+    return model.choice("memory_type", value, model.MEMORY_TYPES)
+
+
+def importance(value: object, name: str = "importance") -> int:
+    return model.whole_number(name, value, 1, 5)
+
+
+def scope(value: object, of_type: str) -> str:
+    if value is None or value == "":
+        return "global" if of_type == "preference" else "project"
+    return model.choice("scope", value, model.SCOPES)

@@ -1,0 +1,161 @@
+"""What a memory is, and the limits on it.
+
+Records are named tuples because hooks import this module, and `dataclasses` is slow to import.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hotcold.errors import InputError
+
+MEMORY_TYPES = (
+    "project",
+    "decision",
+    "preference",
+    "pattern",
+    "bugfix",
+    "reference",
+    "episodic",
+    "conversation",
+)
+SCOPES = ("project", "global", "agent")
+MODES = ("precision", "balanced", "exploratory")
+RATINGS = ("useful", "confirmed", "outdated", "wrong")
+RELATIONS = ("relates_to", "depends_on", "supersedes", "refines", "contradicts", "elaborates")
+STATUSES = ("active", "superseded")
+# Ledger kinds. Showings earn nothing; evidence earns what the policy says.
+SHOWINGS = ("injected", "offered", "listed", "typed", "saved")
+EVIDENCE = ("cited", "useful", "fetched", "reused")
+# Sources that mean someone chose to save the text, as opposed to an import or a capture.
+DELIBERATE_SOURCES = ("user", "assistant", "library")
+
+MAX_CONTENT = 100_000
+MAX_QUERY = 20_000
+MAX_TAGS = 64
+MAX_FILES = 200
+MAX_LABEL = 1_000
+MAX_PAGE = 1_000
+
+IdLike = int | str
+
+
+class Memory(NamedTuple):
+    """One stored note. Times are Unix seconds; `project` is a folder, or a name if it has none."""
+
+    content: str
+    id: int = 0
+    uid: str = ""
+    memory_type: str = "project"
+    importance: int = 3
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    source: str = "library"
+    author: str | None = None
+    session: str | None = None
+    ref: str | int | None = None
+    created_at: float = 0.0
+    updated_at: float = 0.0
+    status: str = "active"
+    pinned: bool = False
+    trust: float = 1.0
+    verdict: str | None = None
+    repeats: int = 0
+    scope_id: int = 0
+    scope: str = "project"
+    project: str | None = None
+    agent: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The id as people and models write it, such as `m42`."""
+        return f"m{self.id}"
+
+    @property
+    def discredited(self) -> bool:
+        """Whether it was last rated outdated or wrong."""
+        return self.verdict in ("outdated", "wrong")
+
+
+class Clock(NamedTuple):
+    """A scope's own time, which passes only with work. `volume` is its decayed count of uses."""
+
+    sessions: int = 0
+    work_days: float = 0.0
+    worked_at: float = 0.0
+    volume: float = 0.0
+
+
+class Usage(NamedTuple):
+    """A memory's ledger, rolled up. Ticks count the sessions of its scope's clock.
+
+    `fast`, `medium` and `slow` are decayed use counts as of `last_tick`. `grace` is `trial` or
+    `promoted`. `hold` is how many more uses a demoted memory needs before it may return.
+    """
+
+    uses: float = 0.0
+    fast: float = 0.0
+    medium: float = 0.0
+    slow: float = 0.0
+    first_tick: int = 0
+    last_tick: int = 0
+    last_work_day: float = 0.0
+    last_used_at: float = 0.0
+    found_cold: bool = False
+    showings: int = 0
+    ignored: int = 0
+    grace: str | None = None
+    grace_tick: int = 0
+    hold: float = 0.0
+
+
+class Filters(NamedTuple):
+    """What a search or a listing is narrowed to. `until` is exclusive."""
+
+    scope_ids: Sequence[int]
+    memory_types: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    file: str | None = None
+    since: float | None = None
+    until: float | None = None
+    min_importance: int | None = None
+    session: str | None = None
+    statuses: Sequence[str] = ("active",)
+
+
+def parse_id(value: object, prefix: str = "m") -> int:
+    """Accept `42`, `"42"`, `"m42"` and `"[m42]"`."""
+    found = re.fullmatch(rf"\[?{prefix}?([0-9]{{1,12}})\]?", str(value).strip().lower())
+    if not found:
+        raise InputError(f"{quoted(value)} is not an id. Ids look like {prefix}42.")
+    return int(found[1])
+
+
+def choice(name: str, value: object, options: Sequence[str]) -> str:
+    """Return the option that a value spells, in any letter case."""
+    spelt = str(value).strip().lower()
+    for option in (spelt, spelt.replace("-", "_").replace(" ", "_")):
+        if option in options:
+            return option
+    raise InputError(f"{name} must be one of {', '.join(options)}; got {quoted(value)}.")
+
+
+def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
+    found = re.fullmatch(r"([0-9]{1,15})(?:\.0*)?", str(value).strip())
+    if not found or not lowest <= int(found[1]) <= highest:
+        raise InputError(
+            f"{name} must be a whole number from {lowest} to {highest:,}; got {quoted(value)}."
+        )
+    return int(found[1])
+
+
+def within(name: str, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise InputError(f"{name} has {len(text):,} characters; the limit is {limit:,}.")
+    return text
+
+
+def quoted(value: object) -> str:
+    """A rejected value, short and escaped, for an error message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:59] + "…"
