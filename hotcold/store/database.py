@@ -1,0 +1,185 @@
+"""One connection to the SQLite file, its transactions, and its errors in the user's terms."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import apsw
+
+from hotcold.errors import StoreBusyError, StoreError
+from hotcold.store.schema import APPLICATION_ID, MIGRATIONS
+
+Row = tuple[Any, ...]
+
+_FAULTS = {
+    (apsw.CorruptError, apsw.NotADBError): "is damaged. Run `hotcold doctor`",
+    apsw.FullError: "cannot grow: the disk is full",
+    (apsw.ReadOnlyError, apsw.CantOpenError): "cannot be written. Check the folder's permissions",
+    apsw.IOError: "met a disk error. Check the free space",
+}
+
+
+def listed(values: Iterable[object]) -> str:
+    """A list as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(values), ensure_ascii=False)
+
+
+class Database:
+    """Opens the file, creating or migrating it. `wait` is how long to queue behind a writer."""
+
+    def __init__(self, path: str, wait: float) -> None:
+        self.path = path
+        self._wait = wait
+        try:
+            self._connection = apsw.Connection(path)
+        except apsw.Error as error:
+            raise self._explained(error) from error
+        try:
+            self._connection.set_busy_handler(self._keep_waiting)
+            self._prepare()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def rows(self, sql: str, *values: Any) -> list[Row]:
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def value(self, sql: str, *values: Any) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def run(self, sql: str, *values: Any) -> int:
+        """Execute a statement and return how many rows it changed."""
+        self.rows(sql, *values)
+        return self._connection.changes()
+
+    def run_each(self, sql: str, rows: Sequence[Row]) -> None:
+        try:
+            self._connection.executemany(sql, rows).fetchall()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[None]:
+        """A write transaction. One that is not `durable` survives a crash but not a power cut."""
+        if not self._connection.in_transaction:
+            self.rows(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Several reads from one moment in time."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @property
+    def sqlite_version(self) -> str:
+        return apsw.sqlite_lib_version()
+
+    def first_problem(self) -> str | None:
+        found = str(self.value("PRAGMA integrity_check(1)"))
+        return None if found == "ok" else " ".join(found.split())
+
+    def copy_to(self, path: str) -> None:
+        """A consistent copy, while other processes go on writing."""
+        try:
+            with (
+                closing(apsw.Connection(path)) as copy,
+                copy.backup("main", self._connection, "main") as backup,
+            ):
+                backup.step()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    def empty_log(self) -> bool:
+        """Move the WAL into the file and cut it to nothing. A long reader can prevent that."""
+        with self.waiting(3), suppress(StoreBusyError):
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        return False
+
+    @contextmanager
+    def waiting(self, at_most: float) -> Iterator[None]:
+        wait, self._wait = self._wait, min(self._wait, at_most)
+        try:
+            yield
+        finally:
+            self._wait = wait
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self.rows(begin)
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self.rows("ROLLBACK")
+
+    def _keep_waiting(self, attempts: int) -> bool:
+        # SQLite's own handler backs off to 100 ms, which starves a waiter behind busy writers.
+        if not attempts:
+            self._give_up_at = time.monotonic() + self._wait
+        time.sleep(0.002)
+        return time.monotonic() < self._give_up_at
+
+    def _prepare(self) -> None:
+        version = self._version()
+        self.rows("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+        self.rows("PRAGMA journal_size_limit = 8388608")
+        self._enter_wal()
+        if version < len(MIGRATIONS):
+            with self.write():
+                # Another process may have migrated while this one waited for the lock.
+                for number in range(self._version(), len(MIGRATIONS)):
+                    self.rows(MIGRATIONS[number])
+                    self.rows(f"PRAGMA user_version = {number + 1}")
+
+    def _enter_wal(self) -> None:
+        # SQLite skips the busy handler here when two processes create the file together.
+        attempts = 0
+        while True:
+            try:
+                self.rows("PRAGMA journal_mode = WAL")
+                return
+            except StoreBusyError:
+                if not self._keep_waiting(attempts):
+                    raise
+                attempts += 1
+
+    def _version(self) -> int:
+        ((version, application, tables),) = self.rows(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
+            " FROM pragma_user_version, pragma_application_id"
+        )
+        if tables and application != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a hotcold store. Move it, or set HOTCOLD_HOME.")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{self.path} has format {version}, and this hotcold reads up to "
+                f"{len(MIGRATIONS)}. Upgrade hotcold; the store was not touched."
+            )
+        return int(version)
+
+    def _explained(self, error: apsw.Error) -> StoreError:
+        if isinstance(error, apsw.BusyError):
+            return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
+        for kinds, problem in _FAULTS.items():
+            if isinstance(error, kinds):  # type: ignore[arg-type]
+                return StoreError(f"The store {self.path} {problem}.")
+        return StoreError(f"{os.path.basename(self.path)}: {error}. Run `hotcold doctor`.")

@@ -1,0 +1,45 @@
+"""Vectors, stored for each model. A memory has one for each of its passages."""
+
+from hotcold.store.database import Database
+
+
+class Embeddings:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def pending(self, model: str, limit: int) -> list[int]:
+        """Memories that this model has not seen as they now are, newest first."""
+        ids: list[int] = []
+        for side in "<>":
+            ids += self._db.column(
+                f"SELECT memory_id FROM documents WHERE embedded {side} ?"
+                " ORDER BY embedded DESC, memory_id DESC LIMIT ?",
+                model,
+                limit - len(ids),
+            )
+        return ids
+
+    def count_pending(self, model: str) -> int:
+        return int(self._db.value("SELECT count(*) FROM documents WHERE embedded != ?", model))
+
+    def has(self, model: str, memory_id: int) -> bool:
+        sql = "SELECT 1 FROM embeddings WHERE memory_id = ? AND model = ?"
+        return bool(self._db.value(sql, memory_id, model))
+
+    def save(self, model: str, memory_id: int, vectors: bytes | None) -> None:
+        """With no `vectors`, those already stored are still right."""
+        if vectors is not None:
+            sql = "INSERT OR REPLACE INTO embeddings (memory_id, model, vectors) VALUES (?, ?, ?)"
+            self._db.run(sql, memory_id, model, vectors)
+        self._db.run("UPDATE documents SET embedded = ? WHERE memory_id = ?", model, memory_id)
+
+    def since(self, model: str, row: int, limit: int) -> list[tuple[int, int, int, bytes]]:
+        """Rows added after `row`: their number, the memory, its scope and the vectors."""
+        return self._db.rows(
+            "SELECT e.id, m.id, m.scope_id, e.vectors FROM embeddings e"
+            " CROSS JOIN memories m ON m.id = e.memory_id"
+            " WHERE e.id > ? AND +e.model = ? ORDER BY e.id LIMIT ?",
+            row,
+            model,
+            limit,
+        )

@@ -1,0 +1,39 @@
+"""Turns `Filters` into a condition on `memories m`."""
+
+from typing import Any
+
+from hotcold.model import Filters
+from hotcold.store.database import listed
+
+
+def condition(filters: Filters, *, by_index: bool = True) -> tuple[str, list[Any]]:
+    """Without `by_index`, the planner must check rows that something else has found."""
+    scopes = ", ".join(str(int(scope_id)) for scope_id in filters.scope_ids)
+    clauses = [f"{'' if by_index else '+'}m.scope_id IN ({scopes})"]
+    values: list[Any] = []
+
+    def require(clause: str, *parameters: Any) -> None:
+        clauses.append(clause)
+        values.extend(parameters)
+
+    require(f"+m.status IN ({', '.join('?' * len(filters.statuses))})", *filters.statuses)
+    if filters.memory_types:
+        require("+m.memory_type IN (SELECT value FROM json_each(?))", listed(filters.memory_types))
+    labelled = f"{'' if by_index else '+'}m.id IN (SELECT memory_id FROM labels WHERE kind = "
+    for tag in filters.tags:
+        require(labelled + "'tag' AND value = ?)", tag.casefold())
+    if filters.file:
+        # The file itself, a path that ends with it, or anything in the folder of that name.
+        require(
+            labelled + "'file' AND instr('/' || value || '/', ?))",
+            f"/{filters.file.strip('/')}/",
+        )
+    for clause, value in (
+        ("m.created_at >= ?", filters.since),
+        ("m.created_at < ?", filters.until),
+        ("m.importance >= ?", filters.min_importance),
+        ("m.session = ?", filters.session),
+    ):
+        if value is not None:
+            require(clause, value)
+    return " AND ".join(clauses), values

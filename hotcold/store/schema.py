@@ -1,0 +1,184 @@
+"""The store's format. Migrations only ever get appended: entry N takes version N to N + 1."""
+
+APPLICATION_ID = 0x686F7463  # "hotc"
+
+_VERSION_1 = f"""
+PRAGMA application_id = {APPLICATION_ID};
+
+CREATE TABLE scopes (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    root TEXT UNIQUE,
+    -- The clock that decay runs on.
+    sessions INTEGER NOT NULL DEFAULT 0,
+    work_days REAL NOT NULL DEFAULT 0,
+    worked_at REAL NOT NULL DEFAULT 0,
+    volume REAL NOT NULL DEFAULT 0,
+    -- Totals of the search index.
+    documents INTEGER NOT NULL DEFAULT 0,
+    length INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX scopes_name ON scopes (kind, name);
+
+CREATE TABLE memories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    status TEXT NOT NULL,
+    memory_type TEXT NOT NULL,
+    importance INTEGER NOT NULL,
+    pinned INTEGER NOT NULL,
+    trust REAL NOT NULL,
+    verdict TEXT,
+    repeats INTEGER NOT NULL,
+    created_at REAL NOT NULL,
+    updated_at REAL NOT NULL,
+    source TEXT NOT NULL,
+    author TEXT,
+    session TEXT,
+    ref ANY,
+    fingerprint INTEGER NOT NULL,
+    tags TEXT NOT NULL,
+    files TEXT NOT NULL,
+    -- Last, so that filters never read through long text.
+    content TEXT NOT NULL
+) STRICT;
+CREATE INDEX memories_time ON memories (scope_id, created_at);
+CREATE INDEX memories_type ON memories (scope_id, memory_type, status, importance);
+CREATE INDEX memories_fingerprint ON memories (fingerprint, scope_id, ref, created_at);
+CREATE INDEX memories_pinned ON memories (scope_id) WHERE pinned;
+
+CREATE TABLE history (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    at REAL NOT NULL,
+    action TEXT NOT NULL,
+    source TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    UNIQUE (memory_id, at, action)
+) STRICT;
+
+CREATE TABLE links (
+    from_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    relation TEXT NOT NULL,
+    to_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    created_at REAL NOT NULL,
+    PRIMARY KEY (from_id, relation, to_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX links_to ON links (to_id);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    started_at REAL NOT NULL,
+    seen_at REAL NOT NULL,
+    -- Its place on the project's clock. Null until it has done some work.
+    tick INTEGER,
+    host_pid INTEGER,
+    branch TEXT,
+    files TEXT NOT NULL DEFAULT '[]'
+) STRICT;
+CREATE INDEX sessions_tick ON sessions (scope_id, tick);
+CREATE INDEX sessions_seen ON sessions (scope_id, seen_at);
+CREATE INDEX sessions_host ON sessions (host_pid, seen_at);
+
+CREATE TABLE transcripts (
+    session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    read_to INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    PRIMARY KEY (session_id, path)
+) STRICT, WITHOUT ROWID;
+
+-- Transcript lines already counted. A fork copies them under a new session.
+CREATE TABLE lines_read (
+    uuid TEXT PRIMARY KEY,
+    session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+CREATE INDEX lines_read_session ON lines_read (session_id);
+
+CREATE TABLE ledger (
+    session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    at REAL NOT NULL,
+    chars INTEGER NOT NULL,
+    PRIMARY KEY (session_id, kind, memory_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX ledger_memory ON ledger (memory_id);
+
+-- The ledger rolled up: all that scoring needs, and all that outlives old sessions.
+CREATE TABLE usage (
+    memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    scope_id INTEGER NOT NULL,
+    uses REAL NOT NULL,
+    fast REAL NOT NULL,
+    medium REAL NOT NULL,
+    slow REAL NOT NULL,
+    first_tick INTEGER NOT NULL,
+    last_tick INTEGER NOT NULL,
+    last_work_day REAL NOT NULL,
+    last_used_at REAL NOT NULL,
+    found_cold INTEGER NOT NULL,
+    showings INTEGER NOT NULL,
+    ignored INTEGER NOT NULL,
+    grace TEXT,
+    grace_tick INTEGER NOT NULL,
+    hold REAL NOT NULL
+) STRICT;
+CREATE INDEX usage_recent ON usage (scope_id, last_tick) WHERE uses > 0;
+CREATE INDEX usage_grace ON usage (scope_id, grace, grace_tick) WHERE grace IS NOT NULL;
+
+-- All that follows is derived from the memories.
+
+CREATE TABLE documents (
+    memory_id INTEGER PRIMARY KEY,
+    thread TEXT,
+    position INTEGER NOT NULL,
+    title INTEGER NOT NULL,
+    cues INTEGER NOT NULL,
+    -- The model that last embedded it, which makes finding the rest an index lookup.
+    embedded TEXT NOT NULL DEFAULT '',
+    terms TEXT NOT NULL
+) STRICT;
+CREATE INDEX documents_thread ON documents (thread, position) WHERE thread IS NOT NULL;
+CREATE INDEX documents_embedded ON documents (embedded);
+
+CREATE VIRTUAL TABLE search USING fts5 (
+    terms, content = documents, content_rowid = memory_id, tokenize = "ascii tokenchars '+#@'"
+);
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+
+CREATE TABLE terms (
+    scope_id INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (scope_id, text)
+) STRICT, WITHOUT ROWID;
+
+-- As spelt, before stemming: what a misspelt or partial word is matched against.
+CREATE TABLE words (
+    scope_id INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (scope_id, text)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE labels (
+    kind TEXT NOT NULL,
+    value TEXT NOT NULL,
+    memory_id INTEGER NOT NULL,
+    PRIMARY KEY (kind, value, memory_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE embeddings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    vectors BLOB NOT NULL,
+    UNIQUE (memory_id, model)
+) STRICT;
+"""
+
+MIGRATIONS = [_VERSION_1]
