@@ -1,0 +1,1 @@
+"""The hot tier: ledger rules, salience, selection and rendering. Pure functions of their inputs."""

@@ -1,0 +1,81 @@
+"""Renders the block that a session starts with, and the three resources that make it up."""
+
+import os
+from collections.abc import Sequence
+
+from hotcold import bundled, text
+from hotcold.likeness import claim, restates
+from hotcold.model import Memory
+from hotcold.project import Project
+
+HOT, WORKING, CONTEXT = "## Hot", "## Working set", "## Project context"
+
+
+def missing_files(memory: Memory, project: Project) -> list[str]:
+    """Its files that are gone. Only the project that it belongs to can tell."""
+    if not (memory.files and project.checkout and os.path.isdir(project.checkout)):
+        return []
+    ours = memory.project == project.root
+    return [
+        path
+        for path in memory.files
+        if (ours or os.path.isabs(path))
+        and not any(mark in path for mark in ("*", "://"))
+        and not os.path.exists(os.path.join(project.checkout, os.path.expanduser(path)))
+    ]
+
+
+def warnings(memory: Memory, project: Project) -> list[str]:
+    """Reasons to doubt a memory, for wherever it is shown."""
+    doubts = [memory.status] if memory.status != "active" else []
+    if memory.discredited:
+        doubts.append(f"rated {memory.verdict}")
+    if gone := missing_files(memory, project):
+        doubts.append(f"possibly stale: {text.clip(text.one_line(gone[0]), 80)} is gone")
+    return doubts
+
+
+class Entries:
+    """Each memory's line, worked out once and only if it is asked for."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lines: dict[int, str] = {}
+        self._words: dict[int, set[str]] = {}
+
+    def line(self, memory: Memory) -> str:
+        if memory.id not in self._lines:
+            doubts = "".join(f" ({doubt})" for doubt in warnings(memory, self._project))
+            self._lines[memory.id] = f"[{memory.label}] {text.one_line(memory.content)}{doubts}"
+        return self._lines[memory.id]
+
+    def size(self, memory: Memory) -> int:
+        return text.width(self.line(memory)) + 1
+
+    def repeats(self, first: Memory, second: Memory) -> bool:
+        # Most pairs share few words, and a hook has no time to stem them all.
+        ours, theirs = self._rough_words(first), self._rough_words(second)
+        if 2 * len(ours & theirs) < max(len(ours), len(theirs)):
+            return False
+        return restates(claim(first.content), claim(second.content))
+
+    def _rough_words(self, memory: Memory) -> set[str]:
+        if memory.id not in self._words:
+            words = memory.content.lower().split()
+            rough = {word.strip("`'\".,;:!()")[:4] for word in words}
+            self._words[memory.id] = rough if len(words) > 2 else set("".join(words))
+        return self._words[memory.id]
+
+
+def left_out(number: int) -> str:
+    return f"({number:,} more left out for space; recall finds them.)" if number else ""
+
+
+def section(title: str, lines: Sequence[str]) -> list[str]:
+    return [title, *lines] if lines else []
+
+
+def frame(template: str, project: Project, lines: Sequence[str]) -> str:
+    """Wrap lines in one of the templates in `resources/`."""
+    name = text.clip(text.one_line(project.name), 60).translate(str.maketrans('"<>', "'‹›"))
+    return bundled.resource(template).format(project=name, body="\n".join(filter(None, lines)))
