@@ -1,0 +1,1 @@
+"""The cold tier: understanding a query, finding candidates and ranking them."""

@@ -1,0 +1,21 @@
+"""Finds the notes most like a given one, to check for repeats and conflicts."""
+
+from hotcold.cold import candidates
+from hotcold.cold.query import understand
+from hotcold.cold.tuning import Tuning
+from hotcold.model import MEMORY_TYPES, Filters, Memory
+from hotcold.store.store import Store
+
+NOTE_TYPES = tuple(kind for kind in MEMORY_TYPES if kind not in ("conversation", "episodic"))
+_LITERAL = Tuning(spelling=0, abbreviation=0, joined=0, date=0)
+_COMPARED = 12
+_LONGEST = 4000
+
+
+def alike(store: Store, scope_ids: list[int], memory: Memory) -> list[Memory]:
+    if memory.memory_type not in NOTE_TYPES or len(memory.content) > _LONGEST:
+        return []
+    query = understand(store.search, scope_ids, memory.content, memory.created_at, _LITERAL)
+    ids = candidates.by_terms(store.search, query, Filters(scope_ids, NOTE_TYPES))
+    others = store.memories.get([number for number in ids if number != memory.id][:_COMPARED])
+    return [other for other in others.values() if len(other.content) <= _LONGEST]

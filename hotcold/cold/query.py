@@ -1,0 +1,141 @@
+"""Turns a query's text into weighted terms, authors and periods."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from hotcold.cold import dates
+from hotcold.cold.tuning import Tuning
+from hotcold.document import AUTHOR
+from hotcold.store.search import Search, Statistics
+from hotcold.terms import STOP_WORDS, stem, tokenise
+
+# A pasted report is searched by this many of its rarest terms.
+_MAX_SLOTS = 64
+_MAX_CORRECTED = 8
+_SHORTEST_ABBREVIATION = 3
+# An author's name in a turn is mostly a greeting, but in a note it is the subject.
+_NAME_WEIGHT = 0.3
+_SHORT_GUESS = 0.6
+
+
+class Slot(NamedTuple):
+    """One word of the query, and the indexed terms that can match it, each with a weight.
+
+    `exact` terms are the word itself or its correction, worth `certainty` as evidence. `idf` is 0
+    for a name or a date, which a relevant memory need not contain.
+    """
+
+    idf: float
+    weights: dict[str, float]
+    exact: frozenset[str]
+    certainty: float = 1.0
+
+
+class Query(NamedTuple):
+    """`topic` is the text with its spelling corrected and without authors' names."""
+
+    slots: list[Slot]
+    authors: set[str]
+    spans: list[tuple[float, float]]
+    corrected: dict[str, str]
+    topic: str
+    statistics: Statistics
+
+
+def idf(statistics: Statistics, term: str) -> float:
+    """A term that no memory has counts like one that a single memory has."""
+    frequency = max(1, statistics.frequencies.get(term, 0))
+    return math.log(
+        1 + (max(statistics.documents, frequency) - frequency + 0.5) / (frequency + 0.5)
+    )
+
+
+def understand(
+    search: Search, scope_ids: Sequence[int], text: str, now: float, tuning: Tuning
+) -> Query:
+    words, compounds = tokenise(text)
+    guesses = _guesses(search, scope_ids, words) if tuning.spelling else {}
+    corrected = {word: options[0][0] for word, options in guesses.items()}
+    meant = [corrected.get(word, word) for word in words]
+    spellings = {word: guesses.get(word, [(word, 1.0)]) for word in words + compounds}
+    # "data frame" may have been written "dataframe", and "string" as "str".
+    pairs = [(a, b) for a, b in pairwise(meant[: 2 * _MAX_SLOTS]) if (a + b).isascii()]
+    lookups = {stem(option) for options in spellings.values() for option, _ in options}
+    lookups.update(stem(a + b) for a, b in pairs)
+    lookups.update(
+        short for word in meant[: 2 * _MAX_SLOTS] for short in _abbreviations(stem(word))
+    )
+    statistics = search.statistics(scope_ids, [*lookups, *(AUTHOR + word for word in set(meant))])
+
+    names = {word for word in meant if AUTHOR + word in statistics.frequencies} - STOP_WORDS
+    periods = dates.find(meant, now) if tuning.date else dates.Periods([], set())
+    wanted = {w: options for w, options in spellings.items() if options[0][0] not in STOP_WORDS}
+    slots = {}
+    for word, options in (wanted or ({} if periods.spans else spellings)).items():
+        best = options[0][0]
+        slot = _slot(statistics, options, tuning)
+        for pair in pairs:
+            if best in pair and tuning.joined and stem("".join(pair)) in statistics.frequencies:
+                slot.weights.setdefault(stem("".join(pair)), tuning.joined * slot.idf)
+        if best in names:
+            slot = slot._replace(
+                idf=0.0, weights={t: _NAME_WEIGHT * w for t, w in slot.weights.items()}
+            )
+        elif best in periods.words:
+            slot = slot._replace(idf=0.0)
+        elif word in guesses and len(word) < 6:
+            slot = slot._replace(certainty=_SHORT_GUESS)
+        slots[stem(best)] = slot
+    kept = sorted(slots.values(), key=lambda s: (not s.weights, -s.idf))[:_MAX_SLOTS]
+    authors = {AUTHOR + name for name in names}
+    return Query(
+        kept, authors, periods.spans, corrected, _topic(text, corrected, names), statistics
+    )
+
+
+def _guesses(
+    search: Search, scope_ids: Sequence[int], words: list[str]
+) -> dict[str, list[tuple[str, float]]]:
+    from hotcold.cold import spelling
+
+    suspects = [word for word in dict.fromkeys(words) if spelling.correctable(word)]
+    terms = [term for word in suspects for term in (stem(word), AUTHOR + word)]
+    known = search.statistics(scope_ids, terms).frequencies
+    unknown = [word for word in suspects if stem(word) not in known and AUTHOR + word not in known]
+    found = {
+        word: spelling.corrections(search, scope_ids, word) for word in unknown[:_MAX_CORRECTED]
+    }
+    return {word: options for word, options in found.items() if options}
+
+
+def _slot(statistics: Statistics, options: list[tuple[str, float]], tuning: Tuning) -> Slot:
+    best = stem(options[0][0])
+    weights = {
+        stem(word): weight * idf(statistics, stem(word))
+        for word, weight in reversed(options)
+        if stem(word) in statistics.frequencies and (stem(word) == best or word not in STOP_WORDS)
+    }
+    exact = frozenset(weights)
+    for short in _abbreviations(best) if tuning.abbreviation else ():
+        if short in statistics.frequencies:
+            rarity = min(idf(statistics, best), idf(statistics, short))
+            weights.setdefault(short, tuning.abbreviation * rarity)
+    return Slot(idf(statistics, best), weights, exact)
+
+
+def _abbreviations(term: str) -> list[str]:
+    if not (term.isascii() and term.isalpha()):
+        return []
+    starts = (term[:end] for end in range(_SHORTEST_ABBREVIATION, min(len(term), 12)))
+    return [start for start in starts if start not in STOP_WORDS]
+
+
+def _topic(text: str, corrected: dict[str, str], names: set[str]) -> str:
+    def replace(found: re.Match[str]) -> str:
+        word = corrected.get(found[1].lower(), found[1])
+        return "" if word.lower() in names else word + (found[2] or "")
+
+    return re.sub(r"([^\W_]+)(['’]s\b)?", replace, text) if corrected or names else text

@@ -1,0 +1,162 @@
+"""Orders a pool of candidates. A pure function of the query, the pool and the weights."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hotcold.cold.query import Query
+from hotcold.cold.tuning import Tuning
+from hotcold.document import ENDS_IN_QUESTION, HAS_QUESTION, NAMES_SOMETHING
+from hotcold.store.search import Document
+from hotcold.times import DAY
+
+_K1, _B = 1.2, 0.75
+# Past this many times the mean length, a text is no further marked down for being long.
+_LONGEST = 8
+# People tell of a thing in the days after it happened.
+TELLING_SECONDS = 7 * DAY
+# What a term is worth when it is in the turn this far away. An answer rarely repeats its question.
+_NEARBY = ((-1, 0.4), (-2, 0.5), (1, 0.25))
+_ASKED = 0.9
+_SESSION_MEANING = 0.6
+_SAME_TERMS = 0.85
+_DIVERSIFIED = 20
+
+
+class Match(NamedTuple):
+    """A memory's terms, and its BM25 score for each slot of the query that it matches."""
+
+    document: Document
+    terms: list[str]
+    scores: dict[int, float]
+
+
+class Ranked(NamedTuple):
+    """`context` is its BM25 score for each slot, counting the turns around it."""
+
+    score: float
+    match: Match
+    context: dict[int, float]
+    cosine: float
+    signals: dict[str, float]
+
+
+def matches(query: Query, documents: list[Document], tuning: Tuning) -> list[Match]:
+    owners: dict[str, list[tuple[int, float]]] = {}
+    for number, slot in enumerate(query.slots):
+        for term, weight in slot.weights.items():
+            owners.setdefault(term, []).append((number, weight))
+    wanted, mean, found = set(owners), query.statistics.mean_length, []
+    for document in documents:
+        terms = document.terms.split()
+        scores: dict[int, float] = {}
+        damping = _K1 * (1 - _B + _B * min(len(terms) / mean, _LONGEST))
+        for term in sorted(wanted.intersection(terms)):
+            frequency = terms.count(term) + tuning.title * (term in terms[: document.title])
+            saturated = frequency * (_K1 + 1) / (frequency + damping)
+            for number, weight in owners[term]:
+                scores[number] = max(scores.get(number, 0.0), weight * saturated)
+        found.append(Match(document, terms, scores))
+    return found
+
+
+def rank(
+    query: Query, pool: list[Match], cosines: Mapping[int, float], tuning: Tuning
+) -> list[Ranked]:
+    turns = {(m.document.thread, m.document.position): m for m in pool if m.document.thread}
+    contexts = [_with_neighbours(match, turns, tuning) for match in pool]
+    words = [sum(context.values()) for context in contexts]
+    top = max(words, default=0.0) or 1.0
+    session_words: dict[object, float] = {}
+    session_meaning: dict[object, float] = {}
+    for match, value in zip(pool, words, strict=True):
+        session = match.document.thread or match.document.id
+        session_words[session] = max(session_words.get(session, 0.0), value)
+        cosine = cosines.get(match.document.id, 0.0)
+        session_meaning[session] = max(session_meaning.get(session, -1.0), cosine)
+    has_turns = any(match.document.memory_type == "conversation" for match in pool)
+    closest = max(0.01, *cosines.values()) if cosines else 1.0
+
+    ranked = []
+    for match, context, value in zip(pool, contexts, words, strict=True):
+        document = match.document
+        session, cosine = document.thread or document.id, cosines.get(document.id, 0.0)
+        signals = {"words": value / top, "session": tuning.session * session_words[session] / top}
+        if cosines:
+            blend = cosine + _SESSION_MEANING * (session_meaning[session] - cosine)
+            signals["meaning"] = tuning.meaning * blend
+        if query.authors and not query.authors.isdisjoint(match.terms):
+            signals["author"] = tuning.author
+        if query.spans and (closeness := _closeness(query, document.created_at)):
+            signals["date"] = tuning.date * closeness
+        if document.memory_type == "conversation":
+            signals["substance"] = tuning.substance * _substance(match, query)
+        elif has_turns:
+            signals["curated"] = tuning.curated * max(value / top, cosine / closest)
+        _add_standing(signals, document, tuning)
+        ranked.append(Ranked(sum(signals.values()), match, context, cosine, signals))
+    ranked.sort(key=_order)
+    return _diversified(ranked, tuning)
+
+
+def _order(item: Ranked) -> tuple[float, float, int]:
+    document = item.match.document
+    return -round(item.score, 9), -document.created_at, -document.id
+
+
+def _with_neighbours(
+    match: Match, turns: Mapping[tuple[str, int], Match], tuning: Tuning
+) -> dict[int, float]:
+    thread, position = match.document.thread, match.document.position
+    if not thread:
+        return match.scores
+    scores = dict(match.scores)
+    for step, weight in _NEARBY:
+        other = turns.get((thread, position + step))
+        if other and other.scores:
+            asked = step == -1 and other.document.cues & HAS_QUESTION
+            weight = tuning.neighbours * (_ASKED if asked else weight)
+            for number, score in other.scores.items():
+                if weight * score > scores.get(number, 0.0):
+                    scores[number] = weight * score
+    return scores
+
+
+def _closeness(query: Query, moment: float) -> float:
+    if any(start <= moment < end for start, end in query.spans):
+        return 1.0
+    return 0.5 * any(end <= moment < end + TELLING_SECONDS for _, end in query.spans)
+
+
+def _substance(match: Match, query: Query) -> float:
+    """Facts come in longer turns that name things and open a session, not in questions."""
+    document = match.document
+    return (
+        0.15 * math.log(min(len(match.terms) / query.statistics.mean_length, 3) + 0.1)
+        + 0.2 * bool(document.cues & NAMES_SOMETHING)
+        + 0.15 * (document.thread is not None and document.position == 0)
+        - 0.15 * bool(document.cues & ENDS_IN_QUESTION)
+    )
+
+
+def _add_standing(signals: dict[str, float], document: Document, tuning: Tuning) -> None:
+    if document.importance != 3:
+        signals["importance"] = tuning.importance * (document.importance - 3)
+    if document.trust < 1:
+        # Squared, so that slight doubt costs little and "outdated" costs much.
+        signals["trust"] = -2 * tuning.trust * (1 - document.trust) ** 2
+    if document.uses or document.repeats:
+        signals["use"] = tuning.use * math.log1p(min(document.uses + document.repeats, 20))
+
+
+def _diversified(ranked: list[Ranked], tuning: Tuning) -> list[Ranked]:
+    """Mark down what only repeats a better result."""
+    kept: list[set[str]] = []
+    for place, item in enumerate(ranked[:_DIVERSIFIED]):
+        terms = set(item.match.terms)
+        if any(len(terms & other) >= _SAME_TERMS * max(len(terms), len(other)) for other in kept):
+            item.signals["diversity"] = -tuning.diversity
+            ranked[place] = item._replace(score=item.score - tuning.diversity)
+        else:
+            kept.append(terms)
+    return sorted(ranked, key=_order) if len(kept) < len(ranked[:_DIVERSIFIED]) else ranked

@@ -1,0 +1,129 @@
+"""A whole search. The order never depends on how much is asked for, so paging is exact."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+from hotcold.cold import candidates, ranking, syntax
+from hotcold.cold.query import Query, understand
+from hotcold.cold.ranking import Ranked
+from hotcold.cold.relevance import Judge
+from hotcold.cold.tuning import Tuning
+from hotcold.model import Filters
+from hotcold.store.search import Expression, any_of
+from hotcold.store.store import Store
+
+_CONTEXT_TURNS = 2
+_COMPLETIONS = 50
+
+
+class Nearness(Protocol):
+    """How close in meaning memories are to one query."""
+
+    def nearest(self, filters: Filters) -> list[int]: ...
+    def cosines(self, ids: Iterable[int]) -> dict[int, float]: ...
+
+
+class Request(NamedTuple):
+    """`mode` is one of recall's, or `unprompted`. `meaning` embeds a query, if there is a model."""
+
+    text: str
+    filters: Filters
+    mode: str
+    now: float
+    tuning: Tuning = Tuning()
+    meaning: Callable[[str], Nearness | None] | None = None
+
+
+class Found(NamedTuple):
+    """`matched` is false for a memory that only fills the page."""
+
+    id: int
+    score: float = 0.0
+    signals: dict[str, float] | None = None
+    matched: bool = True
+
+
+def search(store: Store, request: Request, wanted: int) -> tuple[list[Found], Query]:
+    """The first `wanted` results."""
+    scope_ids = request.filters.scope_ids
+    structured = syntax.parse(
+        request.text, lambda start: store.search.words_from(scope_ids, start, _COMPLETIONS)
+    )
+    if structured:
+        tuning = request.tuning._replace(spelling=0)
+        query = understand(store.search, scope_ids, structured.text, request.now, tuning)
+        found = list(islice(_exact(store, request, query, structured.expression, wanted), wanted))
+        if found or not structured.loose:
+            return found, query
+    return search_plainly(store, request, wanted)
+
+
+def search_plainly(store: Store, request: Request, wanted: int) -> tuple[list[Found], Query]:
+    """For text that was not written as a query, in which quotes and capitals mean nothing."""
+    scope_ids = request.filters.scope_ids
+    query = understand(store.search, scope_ids, request.text, request.now, request.tuning)
+    return list(islice(_plain(store, request, query, wanted), wanted)), query
+
+
+def _exact(
+    store: Store, request: Request, query: Query, expression: Expression, wanted: int
+) -> Iterator[Found]:
+    """All that satisfy the expression, and nothing else."""
+    ids = store.search.match(expression, request.filters, max(wanted, 2 * candidates.POOL))
+    head = set(ids[: 2 * candidates.POOL])
+    nearness = request.meaning and request.meaning(query.topic)
+    for item in _ranked(store, request, query, head, nearness):
+        if item.match.document.id in head:
+            yield Found(item.match.document.id, item.score, item.signals)
+    yield from map(Found, ids[len(head) :])
+
+
+def _plain(store: Store, request: Request, query: Query, wanted: int) -> Iterator[Found]:
+    filters, judge = request.filters, Judge(query)
+    by_terms = candidates.by_terms(store.search, query, filters)
+    seeds = by_terms + candidates.by_period(store.search, query, filters)
+    nearness = request.meaning and request.meaning(query.topic)
+    seeds += nearness.nearest(filters) if nearness else []
+    ranked = _ranked(store, request, query, seeds, nearness)
+    gates = {"balanced": judge.balanced, "precision": judge.precise, "unprompted": judge.unprompted}
+    kept = gates.get(request.mode, list)(ranked)
+    for item in kept:
+        yield Found(item.match.document.id, item.score, item.signals)
+    if request.mode == "unprompted":
+        return
+
+    seen = {item.match.document.id for item in ranked}
+    if kept and len(by_terms) >= candidates.POOL:
+        # The pool was full, so there may be more. They follow in the index's own order.
+        ids = store.search.match(any_of(candidates.terms(query)), filters, wanted + len(seen))
+        rest = [number for number in ids if number not in seen]
+        if request.mode != "exploratory":
+            best = max(judge.coverage(item.match) for item in kept)
+            rest = _while_covering(
+                store, request, query, rest, best if request.mode == "precision" else best / 2
+            )
+        seen.update(rest)
+        yield from map(Found, rest)
+    if request.mode == "exploratory":
+        for memory in store.memories.newest(filters, wanted + len(seen)):
+            if memory.id not in seen:
+                yield Found(memory.id, matched=False)
+
+
+def _ranked(
+    store: Store, request: Request, query: Query, seeds: Iterable[int], nearness: Nearness | None
+) -> list[Ranked]:
+    documents = store.search.documents(seeds, request.filters, _CONTEXT_TURNS)
+    cosines = nearness.cosines(document.id for document in documents) if nearness else {}
+    pool = ranking.matches(query, documents, request.tuning)
+    return ranking.rank(query, pool, cosines, request.tuning)
+
+
+def _while_covering(
+    store: Store, request: Request, query: Query, ids: list[int], least: float
+) -> list[int]:
+    judge, documents = Judge(query), store.search.documents(ids, request.filters)
+    matches = {m.document.id: m for m in ranking.matches(query, documents, request.tuning)}
+    weak = (place for place, n in enumerate(ids) if judge.coverage(matches[n]) < least)
+    return ids[: next(weak, len(ids))]

@@ -1,0 +1,74 @@
+"""Matches a misspelt or partial word to indexed words, by TF-IDF over character n-grams.
+
+The index supplies a shortlist, so nothing is fitted on the corpus and a new word counts at once.
+"""
+
+import math
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from string import ascii_lowercase
+
+from hotcold.cold.dates import MONTHS
+from hotcold.store.search import Search
+from hotcold.terms import STOP_WORDS
+
+_LENGTHS = range(4, 25)
+# Below this length, changing a letter usually makes another word, not a slip: "cake", "make".
+SAFE_LENGTH = 6
+_LONG = 7
+_SIMILAR = 0.78
+_KEPT = 3
+_FREQUENCY_WEIGHT = 0.05
+_ALWAYS_KNOWN = dict.fromkeys((*STOP_WORDS, *MONTHS), 1)
+
+
+def correctable(word: str) -> bool:
+    return len(word) in _LENGTHS and word.isascii() and word.isalpha() and word not in _ALWAYS_KNOWN
+
+
+def corrections(search: Search, scope_ids: Sequence[int], word: str) -> list[tuple[str, float]]:
+    """What an unknown word may have meant, best first, each with a weight of at most 1."""
+    slips = _slips(word)
+    shortlist = dict.fromkeys(slips & _ALWAYS_KNOWN.keys(), 1)
+    shortlist |= search.known_words(scope_ids, slips)
+    shortlist = shortlist or search.words_from(scope_ids, word, 20)
+    if not shortlist and len(word) >= _LONG:
+        alike = SequenceMatcher(b=word)
+        for known, frequency in search.words_from(scope_ids, word[:3], 200).items():
+            alike.set_seq1(known)
+            if abs(len(known) - len(word)) <= 2 and alike.ratio() >= _SIMILAR:
+                shortlist[known] = frequency
+    if len(shortlist) < 2:
+        return [(known, 1.0) for known in shortlist]
+    words = sorted(shortlist)
+    scores = [
+        similarity + _FREQUENCY_WEIGHT * math.log(shortlist[known])
+        for known, similarity in zip(words, _similarities(word, words), strict=True)
+    ]
+    best = sorted(zip(scores, words, strict=True), reverse=True)[:_KEPT]
+    return [(known, score / best[0][0]) for score, known in best]
+
+
+def _slips(word: str) -> set[str]:
+    """The words one dropped, added, swapped or (in a long word) mistyped letter away."""
+    slips: set[str] = set()
+    for cut in range(len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        slips.add(head + tail[1::-1] + tail[2:])
+        if cut or len(word) >= SAFE_LENGTH:
+            slips.update(head + letter + tail for letter in ascii_lowercase)
+        if len(word) >= SAFE_LENGTH:
+            slips.add(head + tail[1:])
+            slips.update(head + letter + tail[1:] for letter in ascii_lowercase if cut)
+        elif tail[:1] == head[-1:]:
+            slips.add(head + tail[1:])
+    return slips - {word}
+
+
+def _similarities(word: str, candidates: list[str]) -> list[float]:
+    # Imported here because it takes over a second, and most searches have no such choice to make.
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3))
+    vectors = vectoriser.fit_transform([word, *candidates]).toarray()
+    return list((vectors[1:] @ vectors[0]).tolist())
