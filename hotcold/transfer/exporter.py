@@ -1,0 +1,80 @@
+"""Writes a store as a stream of records. Each refers only to records before it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hotcold.model import STATUSES, Filters, Memory
+from hotcold.store.scopes import Scope
+from hotcold.store.store import Store
+from hotcold.times import iso
+
+Record = dict[str, Any]
+
+
+def memory_record(memory: Memory) -> Record:
+    """A memory as JSON, for exports and for `--json`."""
+    fields = memory._asdict()
+    del fields["scope_id"]
+    times = {"created_at": iso(memory.created_at), "updated_at": iso(memory.updated_at)}
+    return {"id": None} | fields | times | {"id": memory.label}
+
+
+def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
+    everything = Filters(scope_ids, statuses=STATUSES)
+    scopes = sorted(map(store.scopes.get, scope_ids), key=lambda s: (s.kind, s.name, s.root or ""))
+    yield from map(memory_record, store.memories.each(everything))
+    for scope in scopes:
+        if (clock := store.scopes.clock(scope.id)).worked_at:
+            yield {"record": "clock", **_place(scope), **clock._asdict()}
+    for scope in scopes:
+        yield from _sessions(store, scope, scope_ids)
+    for memory in store.memories.each(everything):
+        yield from _attached(store, memory, scope_ids)
+
+
+def _place(scope: Scope) -> Record:
+    name = {"project": scope.root or scope.name, "agent": scope.name}.get(scope.kind)
+    return {"scope": scope.kind, **({scope.kind: name} if name else {})}
+
+
+def _sessions(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Record]:
+    for session in store.sessions.of_scope(scope.id):
+        yield {
+            "record": "session",
+            "session": session.key,
+            **_place(scope),
+            "started_at": iso(session.started_at),
+            "seen_at": iso(session.seen_at),
+            "tick": session.tick,
+            "branch": session.branch,
+            "files": session.files,
+        }
+        entries = store.ledger.of_sessions([session.id])
+        uids = store.memories.uids((entry.memory_id for entry in entries), scope_ids)
+        for entry in entries:
+            if entry.memory_id in uids:
+                yield {
+                    "record": "ledger",
+                    "session": session.key,
+                    "memory": uids[entry.memory_id],
+                    "kind": entry.kind,
+                    "at": iso(entry.at),
+                    "chars": entry.chars,
+                }
+
+
+def _attached(store: Store, memory: Memory, scope_ids: list[int]) -> Iterator[Record]:
+    for change in store.memories.history(memory.id):
+        yield {"record": "history", "memory": memory.uid, **change._asdict(), "at": iso(change.at)}
+    for link in store.links.touching([memory.id]):
+        if link.from_id == memory.id and (uid := store.memories.uids([link.to_id], scope_ids)):
+            yield {
+                "record": "link",
+                "from": memory.uid,
+                "relation": link.relation,
+                "to": uid[link.to_id],
+                "created_at": iso(link.created_at),
+            }
+    for usage in store.ledger.usages([memory.id]).values():
+        fields = usage._replace(found_cold=bool(usage.found_cold))._asdict()
+        yield {"record": "usage", "memory": memory.uid, **fields}

@@ -1,0 +1,107 @@
+"""Reads the fields of one imported record, in the forms that people and other programs write."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from hotcold import fields, model
+from hotcold.errors import InputError
+from hotcold.model import Memory
+from hotcold.redact import redact
+from hotcold.times import parse_time
+
+_Numbers = TypeVar("_Numbers", bound=NamedTuple)
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_ALIASES = {"type": "memory_type", "pin": "pinned"}
+
+
+class Line:
+    """A field that is null or blank is the same as one that is absent."""
+
+    def __init__(self, values: dict[str, Any], now: float) -> None:
+        self._now = now
+        self.values = {
+            _ALIASES.get(name, name): value
+            for name, value in values.items()
+            if value is not None and not (isinstance(value, str) and not value.strip())
+        }
+
+    def required(self, name: str) -> str:
+        if not (text := self.text(name)):
+            raise InputError(f"The record has no {name}.")
+        return text
+
+    def text(self, name: str) -> str | None:
+        return fields.label(name, self.values.get(name))
+
+    def choice(self, name: str, options: Sequence[str], default: str = "") -> str:
+        return model.choice(name, self.values.get(name, default), options)
+
+    def time(self, name: str, default: float) -> float:
+        if name not in self.values:
+            return default
+        return round(parse_time(name, self.values[name], self._now), 6)
+
+    def switch(self, name: str) -> bool:
+        return _SWITCHES[self.choice(name, list(_SWITCHES), "false")]
+
+    def number(self, name: str, default: float = 0, low: float = 0, high: float = 1e12) -> float:
+        value = self.values.get(name, default)
+        with suppress(ValueError, TypeError, OverflowError):
+            if math.isfinite(float(value)) and low <= float(value) <= high:
+                return float(value)
+        raise InputError(
+            f"{name} must be a number from {low:g} to {high:g}; got {model.quoted(value)}."
+        )
+
+    def numbers(self, blank: _Numbers) -> _Numbers:
+        """Fill the numeric fields of a named tuple. Ticks may be below zero after a merge."""
+        found = {
+            name: type(default)(
+                self.number(name, low=-1e9 if name.endswith(("_tick", "_day")) else 0)
+            )
+            for name, default in blank._asdict().items()
+            if default is not None
+        }
+        return blank._replace(**found)
+
+    def memory(self, checkout: str | None) -> Memory:
+        """Its `created_at` is 0 if the line gives none, and it has no scope yet."""
+        if "content" not in self.values:
+            raise InputError('The line has no "content".')
+        created = self.time("created_at", 0)
+        number, ref = self._keys()
+        verdict = self.choice("verdict", model.RATINGS[1:]) if "verdict" in self.values else None
+        return Memory(
+            content=fields.content(self.values["content"]),
+            id=number,
+            uid=self.text("uid") or "",
+            memory_type=self.choice("memory_type", model.MEMORY_TYPES, "project"),
+            importance=fields.importance(self.values.get("importance", 3)),
+            tags=fields.tags(self.values.get("tags")),
+            files=fields.files(self.values.get("files"), checkout),
+            source=self.text("source") or "import",
+            author=self.text("author"),
+            session=self.text("session"),
+            ref=ref,
+            created_at=created,
+            updated_at=self.time("updated_at", created),
+            status=self.choice("status", model.STATUSES, "active"),
+            pinned=self.switch("pinned"),
+            trust=self.number("trust", 1, high=1),
+            verdict=verdict,
+            repeats=int(self.number("repeats")),
+        )
+
+    def _keys(self) -> tuple[int, str | int | None]:
+        number, ref = 0, self.values.get("ref")
+        try:
+            number = model.parse_id(self.values.get("id", 0))
+        except InputError:
+            # An id of the caller's own kind is what `ref` is for.
+            ref = self.values["id"] if ref is None else ref
+        if ref is None or (type(ref) is int and abs(ref) < 2**63):
+            return number, ref
+        fields.label("ref", ref)
+        return number, redact(str(ref))
