@@ -1,0 +1,1 @@
+"""Use cases, one module each. The adapters call nothing below this package."""

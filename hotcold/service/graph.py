@@ -1,0 +1,99 @@
+"""Links between memories, superseding among them, and walking outward along them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hotcold.errors import InputError, NotFoundError
+from hotcold.model import RELATIONS, IdLike, Memory, choice, whole_number
+from hotcold.service import editing, ledger
+from hotcold.service.workspace import Workspace
+from hotcold.store.links import Link
+
+MAX_DEPTH = 3
+MAX_RELATED = 50
+
+
+class Related(NamedTuple):
+    """A memory, and the link by which it was reached."""
+
+    memory: Memory
+    link: Link
+
+
+def sentence(link: Link) -> str:
+    return f"m{link.from_id} {link.relation} m{link.to_id}"
+
+
+def link(ws: Workspace, from_id: IdLike, to_id: IdLike, relation: str = "relates_to") -> Link:
+    relation = choice("relation", relation, RELATIONS)
+    with ws.store.write():
+        first, second = ws.require(from_id), ws.require(to_id)
+        if first.id == second.id:
+            raise InputError("A memory cannot be linked to itself.")
+        made = Link(first.id, relation, second.id, ws.now)
+        if relation == "supersedes":
+            _supersede(ws, first, second)
+        ws.store.links.add(made)
+        return made
+
+
+def unlink(
+    ws: Workspace, from_id: IdLike, to_id: IdLike, relation: str | None = None
+) -> list[Link]:
+    """Remove the links between two memories. What was superseded by one becomes current again."""
+    relation = choice("relation", relation, RELATIONS) if relation else None
+    with ws.store.write():
+        ends = {ws.require(from_id).id, ws.require(to_id).id}
+        gone = [
+            found
+            for found in ws.store.links.touching(ends)
+            if {found.from_id, found.to_id} == ends and relation in (None, found.relation)
+        ]
+        if not gone:
+            names = " and ".join(f"m{number}" for number in sorted(ends))
+            raise NotFoundError(f"There is no {relation or 'such'} link between {names}.")
+        for found in gone:
+            ws.store.links.remove(found)
+            old = ws.require(found.to_id)
+            hidden_by_it = old.status == "superseded" and found.relation == "supersedes"
+            if hidden_by_it and not editing.successor(ws, old):
+                editing.change(ws, old, "restored", status="active")
+        return gone
+
+
+def related(
+    ws: Workspace, ids: Iterable[int], depth: int = 1, relation: str | None = None
+) -> list[Related]:
+    """Memories within `depth` links of these, in either direction, nearest first."""
+    relation = choice("relation", relation, RELATIONS) if relation else None
+    frontier = set(ids)
+    seen, reached = set(frontier), list[Related]()
+    for _ in range(whole_number("depth", depth, 1, MAX_DEPTH)):
+        steps = [
+            (found.to_id if found.from_id in frontier else found.from_id, found)
+            for found in ws.store.links.touching(frontier)
+            if relation in (None, found.relation)
+        ]
+        memories = ws.visible(number for number, _ in steps if number not in seen)
+        reached += [Related(memories[number], by) for number, by in steps if number in memories]
+        frontier = set(memories)
+        seen |= frontier
+        if len(reached) >= MAX_RELATED:
+            break
+    return reached[:MAX_RELATED]
+
+
+def _supersede(ws: Workspace, new: Memory, old: Memory) -> None:
+    """The correction takes the old one's pin and standing, so it is seen wherever that was."""
+    if new.status != "active":
+        raise InputError(f"{new.label} is {new.status}, so it cannot supersede another memory.")
+    if old.status == "superseded":
+        if (latest := editing.successor(ws, old)) not in (None, new.id):
+            raise InputError(f"{old.label} was already superseded by m{latest}. Supersede that.")
+        return
+    editing.change(ws, old, "superseded", {"by": new.uid}, status="superseded", pinned=False)
+    ledger.carry_over(ws, old, new)
+    if ws.store.ledger.usage(old.id).grace == "promoted":
+        ledger.grant(ws, new, "promoted")
+    if old.pinned and not new.discredited:
+        editing.pin(ws, new.id)

@@ -1,0 +1,124 @@
+"""Reads what is new in a session's transcript, and enters it in the ledger exactly once."""
+
+import time
+from collections.abc import Iterable
+
+from hotcold.capture import reuse, transcript
+from hotcold.capture.activity import Activity, Mention
+from hotcold.capture.transcript import Event
+from hotcold.model import EVIDENCE
+from hotcold.project import relative_path
+from hotcold.service import ledger
+from hotcold.service.ledger import Account
+from hotcold.service.workspace import Workspace
+from hotcold.store.sessions import Cursor
+from hotcold.terms import STOP_WORDS, content_terms
+
+# Each chunk is one transaction, so other writers never wait long and a kill loses nothing.
+_CHUNK_BYTES = 2 * 2**20
+_RECENT_FILES = 20
+_SESSIONS_TO_CATCH_UP = 4
+_REPLIES_CHECKED_FOR_REUSE = 30
+
+
+def harvest(ws: Workspace, path: str, until: float) -> Cursor:
+    """Read on from the saved cursor, until the end or until `until` on the monotonic clock."""
+    cursor = _cursor(ws, path)
+    while cursor.read_to < transcript.size(path):
+        events, read_to = transcript.read(path, cursor.read_to, _CHUNK_BYTES)
+        if read_to == cursor.read_to:
+            break
+        with ledger.account(ws) as page:
+            # Another hook may have read the same part while this one waited for the lock.
+            if (latest := _cursor(ws, path)).read_to != cursor.read_to:
+                return latest
+            activity = Activity(cursor.state)
+            _enter(ws, page, activity, events)
+            cursor = Cursor(path, read_to, activity.state)
+            ws.store.sessions.save_cursor(page.session.id, cursor)
+        if time.monotonic() > until:
+            break
+    return cursor
+
+
+def end_turn(ws: Workspace, last_message: str) -> None:
+    """The transcript can lag behind Stop, so the host's own copy of the last reply counts too."""
+    with ledger.account(ws) as page:
+        page.work()
+        page.update(branch=ws.project.branch)
+        _mention(ws, page, Activity({}).follow(Event("reply", text=last_message)))
+
+
+def catch_up(ws: Workspace, until: float) -> None:
+    """Finish the transcripts of the project's last sessions, which may have crashed."""
+    project_id = ws.project_id()
+    for session in (
+        ws.store.sessions.latest(project_id, _SESSIONS_TO_CATCH_UP) if project_id else []
+    ):
+        for path, read_to, _ in ws.store.sessions.cursors(session.id).values():
+            if read_to < transcript.size(path) and time.monotonic() < until:
+                harvest(ws.in_session(session.key), path, until)
+
+
+def _cursor(ws: Workspace, path: str) -> Cursor:
+    session = ws.store.sessions.find(ws.session or "")
+    cursor = ws.store.sessions.cursors(session.id).get(path) if session else None
+    # A file that has shrunk was rewritten. Lines that were counted are known by their uuids.
+    return cursor if cursor and cursor.read_to <= transcript.size(path) else Cursor(path, 0, {})
+
+
+def _enter(ws: Workspace, page: Account, activity: Activity, events: list[Event]) -> None:
+    followed = [(event, activity.follow(event)) for event in events]
+    once_only = [e.key for e, found in followed if e.kind in ("reply", "prompt") or found]
+    unread = ws.store.sessions.claim_lines(page.session.id, filter(None, once_only)) | {""}
+    fresh = [event for event in events if event.key in unread]
+    if any(event.kind == "reply" for event in fresh):
+        page.work()
+    # A fork has seen all that it copied, but the uses among it were another session's.
+    mentions = [
+        mention
+        for event, found in followed
+        for mention in found
+        if event.key in unread or mention.kind not in (*EVIDENCE, "saved")
+    ]
+    _mention(ws, page, mentions)
+    _credit_reuse(ws, page, fresh, events)
+    if activity.files:
+        paths = [relative_path(path, ws.project.checkout) for path in activity.files[-200:]]
+        files = dict.fromkeys([*reversed(paths), *page.session.files])
+        page.update(files=tuple(files)[:_RECENT_FILES])
+
+
+def _mention(ws: Workspace, page: Account, mentions: Iterable[Mention]) -> None:
+    mentions = list(mentions)
+    memories = ws.visible({mention.memory_id for mention in mentions}) if mentions else {}
+    for kind, number in mentions:
+        if number not in memories or kind in page.kinds[number]:
+            continue
+        if kind in EVIDENCE:
+            page.credit(kind, memories[number])
+        elif not page.kinds[number]:
+            page.show(kind, {number: 0})
+
+
+def _credit_reuse(ws: Workspace, page: Account, fresh: list[Event], events: list[Event]) -> None:
+    waiting = [
+        n for n, kinds in page.kinds.items() if kinds and kinds.isdisjoint((*EVIDENCE, "saved"))
+    ]
+    said = [event.text for event in fresh if event.kind == "reply"]
+    if not (waiting and said):
+        return
+    said += [str(e.arguments.get("command", "")) for e in events if e.tool == "Bash"]
+    passages = [p for text in said[-_REPLIES_CHECKED_FOR_REUSE:] for p in reuse.passages(text)]
+    prompts = [event.text[:5000] for event in events if event.kind == "prompt"]
+    prompted = content_terms(" ".join(prompts[-5:]))
+    terms = {
+        n: set(text.split()) - STOP_WORDS for n, text in ws.store.search.terms_of(waiting).items()
+    }
+    suspects = {n: terms[n] for n in reuse.reused(passages, prompted, terms, set())}
+    if suspects:
+        statistics = ws.store.search.statistics(ws.scope_ids(), set().union(*suspects.values()))
+        ceiling = max(3, 0.05 * statistics.documents)
+        common = {term for term, count in statistics.frequencies.items() if count > ceiling}
+        for memory in ws.visible(reuse.reused(passages, prompted, suspects, common)).values():
+            page.credit("reused", memory)

@@ -1,0 +1,32 @@
+"""Finds out whether the store is sound."""
+
+from hotcold import text
+from hotcold.errors import StoreError
+from hotcold.model import Filters, Memory
+from hotcold.service.workspace import Workspace
+from hotcold.store.search import any_of
+
+_PROBE = "probe0"
+
+
+class _UndoError(Exception):
+    pass
+
+
+def examine(ws: Workspace) -> str:
+    """Check the file, then really write and search it. Raises an error that says what is wrong."""
+    store = ws.store
+    if problem := store.db.first_problem():
+        raise StoreError(f"{ws.home.store_path} is damaged: {problem}.")
+    try:
+        with store.write():
+            scope_id = ws.ensure_scope("global")
+            (probe,) = store.memories.add([Memory(_PROBE, scope_id=scope_id)])
+            if probe.id not in store.search.match(any_of([_PROBE]), Filters([scope_id]), 100):
+                raise StoreError("A note that was just saved is not found. Run `hotcold reindex`.")
+            raise _UndoError
+    except _UndoError:
+        total = sum(scope.memories for scope in store.scopes.all())
+        return (
+            f"{text.memories(total)}, written and searched with SQLite {store.db.sqlite_version}."
+        )

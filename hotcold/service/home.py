@@ -1,0 +1,110 @@
+"""The home folder and what is in it: settings, policy, store and cache, each opened on demand."""
+
+import os
+import time
+import zlib
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from hotcold import __version__
+from hotcold.cache import Cache
+from hotcold.errors import StoreError
+from hotcold.hot.policy import Policy
+from hotcold.store.store import Store
+
+if TYPE_CHECKING:
+    from hotcold.config import Settings
+
+STORE_NAME = "hotcold.db"
+
+
+class Configuration(NamedTuple):
+    settings: "Settings"
+    policy: Policy
+
+
+def locate(path: str | os.PathLike[str] | None = None) -> str:
+    chosen = path or os.environ.get("HOTCOLD_HOME") or "~/.hotcold"
+    return os.path.abspath(os.path.expanduser(chosen))
+
+
+class Home:
+    """`wait` is how many seconds a write may queue behind another process."""
+
+    def __init__(self, path: str, wait: float = 30, clock: Callable[[], float] = time.time) -> None:
+        self.path = path
+        self.store_path = os.path.join(path, STORE_NAME)
+        self.cache = Cache(path)
+        self.clock = clock
+        # Things that are costly to make and that this process may use again, such as a model.
+        self.loaded: dict[str, Any] = {}
+        self._wait = wait
+        self._store: Store | None = None
+        self._validated: tuple[str, dict[str, Any]] | None = None
+        try:
+            os.makedirs(path, mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"The home {path} cannot be created: {error.strerror}.") from error
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            if not os.path.exists(self.store_path) and os.access(self.path, os.W_OK):
+                _make_private(self.path)
+            self._store = Store(self.store_path, self._wait)
+        return self._store
+
+    def configuration(self) -> Configuration:
+        """The current settings and policy. They are validated again only when they change."""
+        key = f"settings:{zlib.crc32(repr(self._inputs()).encode(errors='replace'))}"
+        known = self._validated[1] if self._validated and self._validated[0] == key else None
+        known = known or self.cache.get(key)
+        if not known or known["stamp"] != _stamp(known["policy_path"]):
+            known = self._validate()
+            self.cache.set(key, known)
+        self._validated = key, known
+        settings = cast("Settings", SimpleNamespace(**known["settings"]))
+        return Configuration(settings, Policy(**known["policy"]))
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+            self._store = None
+        self.cache.close()
+
+    def _inputs(self) -> list[object]:
+        variables = [(k, os.environ[k]) for k in sorted(os.environ) if k.startswith("HOTCOLD_")]
+        paths = [os.path.join(self.path, name) for name in ("config.toml", "policies")]
+        # The module that defines the settings stands for an upgrade that kept its version.
+        paths.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "config.py"))
+        return [__version__, variables, *map(_stamp, paths)]
+
+    def _validate(self) -> dict[str, Any]:
+        from pathlib import Path
+
+        from hotcold import config
+        from hotcold.hot import policy_file
+
+        settings = config.load(Path(self.path, "config.toml"))
+        path = policy_file.locate(settings.policy, self.path)
+        return {
+            "stamp": _stamp(str(path)),
+            "policy_path": str(path),
+            "policy": policy_file.load(path)._asdict(),
+            "settings": settings.model_dump(),
+        }
+
+
+def _stamp(path: str) -> list[int]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_mtime_ns, status.st_size]
+
+
+def _make_private(folder: str) -> None:
+    """For a home that the user made themselves, perhaps to put `config.toml` in."""
+    if os.name == "posix" and os.stat(folder).st_uid == os.getuid():
+        os.chmod(folder, 0o700)

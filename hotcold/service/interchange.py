@@ -1,0 +1,46 @@
+"""Export and import."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import BinaryIO
+
+from hotcold.errors import NotFoundError
+from hotcold.hot import usage
+from hotcold.model import Usage
+from hotcold.service.workspace import Workspace
+from hotcold.store.store import Store
+from hotcold.transfer import exporter, jsonl
+from hotcold.transfer.importer import Destination, Importer, Item, Report
+
+
+def export(ws: Workspace, *, only_project: bool = False) -> Iterator[exporter.Record]:
+    with ws.store.read():
+        scope_ids = (
+            ws.scope_ids("project") if only_project else [s.id for s in ws.store.scopes.all()]
+        )
+        if only_project and not scope_ids:
+            raise NotFoundError(f"Nothing is stored for the project {ws.project.name}.")
+        yield from exporter.records(ws.store, scope_ids)
+
+
+def json_lines(file: BinaryIO) -> Iterator[Item]:
+    return ((f"line {number}", values) for number, values in jsonl.objects(file))
+
+
+def import_records(ws: Workspace, items: Iterable[Item], *, dry_run: bool = False) -> Report:
+    """Bad records are reported and the rest go in. A dry run does the same to a copy."""
+
+    def count(state: Usage, known: set[str], kind: str, tick: int) -> Usage:
+        gain = usage.gain(ws.policy, known, kind)
+        return usage.counted(state, gain, tick) if gain else state
+
+    to = Destination(ws.project, ws.agent, ws.now, usage.moved, count)
+    if not dry_run:
+        return Importer(ws.store, to).run(items)
+    with tempfile.TemporaryDirectory(prefix="hotcold-") as folder:
+        path = os.path.join(folder, "copy.db")
+        ws.store.db.copy_to(path)
+        with closing(Store(path, wait=0)) as copy:
+            return Importer(copy, to).run(items)

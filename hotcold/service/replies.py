@@ -1,0 +1,213 @@
+"""The compact text that tools answer in, and that the command line prints."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hotcold import text, times
+from hotcold.hot import render
+from hotcold.model import Memory
+from hotcold.service import graph
+from hotcold.service.consolidate import Group
+from hotcold.service.context import Context
+from hotcold.service.forget import Forgotten
+from hotcold.service.reading import Detail, Fetched
+from hotcold.service.recall import Results
+from hotcold.service.remember import Saved
+from hotcold.service.workspace import Workspace
+
+_BRIEF = 160
+_GROUPS_SHOWN = 30
+
+
+def line(ws: Workspace, memory: Memory, shown: str | None = None, *notes: str | None) -> str:
+    """A memory as one line of a list."""
+    facts = [memory.author or memory.memory_type, times.day(memory.created_at)]
+    if memory.project not in (None, ws.project.root, ws.project.name):
+        facts.append(f"in {memory.project}")
+    doubts = render.warnings(memory, ws.project)
+    about = text.one_line("; ".join([", ".join(facts), *doubts, *filter(None, notes)]))
+    body = (
+        text.clip(text.one_line(memory.content[: 4 * _BRIEF]), _BRIEF) if shown is None else shown
+    )
+    return f"[{memory.label}] {body} ({about})"
+
+
+def labels(ids: Iterable[int]) -> str:
+    return ", ".join(f"m{number}" for number in ids)
+
+
+def saved(ws: Workspace, result: Saved) -> str:
+    memory = result.memory
+    where = f"project {text.one_line(ws.project.name)}" if memory.project else memory.scope
+    if memory.project not in (None, ws.project.root, ws.project.name):
+        where = f"project {text.one_line(memory.project)}"
+    facts = [memory.memory_type, where, *["pinned"] * memory.pinned]
+    facts += render.warnings(memory, ws.project)
+    verb = "Already known as" if result.repeated else "Saved as"
+    lines = [f"{verb} [{memory.label}] ({', '.join(facts)}){', and reinforced' * result.repeated}."]
+    if result.superseded:
+        lines.append(f"It supersedes {labels(result.superseded)}.")
+    if result.redacted:
+        lines.append("A secret or a <private> span was removed first.")
+    for heading, others in (
+        ("may conflict with", result.conflicts),
+        ("is much like", result.similar),
+    ):
+        if others:
+            lines += [f"It {heading}:", *(line(ws, other) for other in others)]
+    if older := result.conflicts + result.similar:
+        new, old = memory.label, older[0].label
+        how = f"call link_memories(from_id={new}, to_id={old}, relation=supersedes)"
+        if ws.source == "user":
+            how = f"run `hotcold link {new} supersedes {old}`"
+        lines.append(f"Both are kept. To supersede {old} with {new}, {how}.")
+    return "\n".join([*lines, *_pin_warning(ws, memory)])
+
+
+def placed(ws: Workspace, verb: str, memory: Memory) -> str:
+    """What was done, and where that leaves the memory."""
+    ws = ws.beside(memory)
+    context = Context(ws)
+    hot = memory.id in {candidate.memory.id for candidate in context.hot}
+    state = "It is in the hot tier." if hot else "It is in the cold tier, where recall finds it."
+    if not hot and verb in ("Pinned", "Promoted"):
+        state = f"It is not shown, though: `hotcold why {memory.label}` says why."
+    warning = context.pin_warning() if memory.pinned else None
+    return " ".join(filter(None, [f"{verb} {memory.label}.", state, warning]))
+
+
+def rated(memory: Memory, rating: str) -> str:
+    outcome = " It is out of the hot tier until corrected or confirmed." * memory.discredited
+    return f"Rated {memory.label} {rating.lower()}; its trust is {memory.trust:g}.{outcome}"
+
+
+def forgotten(result: Forgotten) -> str:
+    what = labels(result.ids) if 0 < len(result.ids) <= 10 else text.memories(len(result.ids))
+    parts = [f"Forgot {what}."]
+    if result.replaced:
+        parts.append(
+            f"What it had superseded ({labels(result.replaced[:10])}) is still stored, and hidden: "
+            "forget that too, or rate it confirmed to restore it."
+        )
+    if not result.erased:
+        parts.append("Another process is using the store, so traces may remain on disk for now.")
+    return " ".join(parts)
+
+
+def recalled(ws: Workspace, results: Results, *, explain: bool = False) -> str:
+    if not results.hits:
+        return "No relevant memories found."
+    lines = []
+    for hit in results.hits:
+        lines.append(
+            line(ws, hit.memory, hit.snippet, hit.via, None if hit.matched else "no match")
+        )
+        if explain and hit.signals:
+            parts = ", ".join(f"{name} {value:+.2f}" for name, value in hit.signals.items())
+            lines.append(f"    score {hit.score:.2f}: {parts}")
+    if results.corrected:
+        readings = ", ".join(f"{old} as {new}" for old, new in results.corrected.items())
+        lines.append(f"Read {readings}.")
+    if results.next_offset:
+        lines.append(f"More from offset {results.next_offset}.")
+    return "\n".join(lines)
+
+
+def fetched(ws: Workspace, result: Fetched) -> str:
+    lines = [_in_full(ws, detail) for detail in result.details]
+    if result.missing:
+        lines.append(f"There is no memory {labels(result.missing)}.")
+    for memory, _, timeline in result.details:
+        if timeline:
+            lines.append(f"Timeline around {memory.label}, oldest first:")
+            lines += [line(ws, m) if m.id != memory.id else f"-- {m.label} --" for m in timeline]
+    return "\n".join(lines)
+
+
+def related(ws: Workspace, found: list[graph.Related]) -> str:
+    return (
+        "\n".join(line(ws, r.memory, None, graph.sentence(r.link)) for r in found)
+        or "It has no such links."
+    )
+
+
+def consolidated(ws: Workspace, groups: list[Group], *, applied: bool) -> str:
+    if not groups:
+        return "No near-duplicates found."
+    folded = text.memories(sum(len(group.folded) for group in groups))
+    lines = [f"{'Folded' if applied else 'Would fold'} {folded} into {len(groups):,}."]
+    for kept, others in groups[:_GROUPS_SHOWN]:
+        lines.append(line(ws, kept, None, "kept"))
+        lines += [f"  - {line(ws, other, None, f'into {kept.label}')}" for other in others[:5]]
+    lines.append("The originals stay, superseded." if applied else "Nothing has been changed.")
+    return "\n".join(lines)
+
+
+def hot_status(status: dict[str, Any], *, entries: bool = True) -> str:
+    lines = [
+        f"Hot tier of {text.one_line(status['project'])}: "
+        f"{len(status['hot'])} of {status['slots']} slots; "
+        f"the block uses {status['used_chars']:,} of its budget of "
+        f"{status['budget_chars']:,} characters. Policy: {status['policy']}."
+    ]
+    for entry in status["hot"] if entries else ():
+        brief = text.clip(text.one_line(entry["content"]), 100)
+        lines.append(f"[{entry['id']}] {brief} ({entry['reason']}, uses {entry['uses']:g})")
+    if status["left_out"]:
+        lines.append(f"Left out: {_counts(status['left_out'])}.")
+    if status["uses"]:
+        lines.append(
+            f"Hit rate: {status['hit_rate']:.0%} ({status['hits']} of "
+            f"{text.count(status['uses'], 'use')} in the last "
+            f"{text.count(status['sessions'], 'session')} found the memory already hot)."
+        )
+    else:
+        lines.append("Hit rate: no uses yet.")
+    lines.append(
+        f"Context spent: {status['chars_spent']:,} characters, of which "
+        f"{status['chars_never_used']:,} on memories never used and "
+        f"{status['chars_on_standing']:,} on uncited pins and rules."
+    )
+    return "\n".join(filter(None, [*lines, status["warning"]]))
+
+
+def statistics(stats: dict[str, Any]) -> str:
+    projects = {project["name"]: project["memories"] for project in stats["projects"][:20]}
+    rows = {
+        "Types": stats["by_type"],
+        "Scopes": stats["by_scope"],
+        "Not active": {k: n for k, n in stats["by_status"].items() if k != "active"},
+        "Links": stats["links"],
+        "Projects": projects,
+    }
+    lines = [f"{text.memories(stats['memories'])} can be seen from {stats['project']}."]
+    lines += [f"{name}: {_counts(counts)}." for name, counts in rows.items() if counts]
+    lines.append(f"Store: {stats['store_bytes'] / 1e6:.1f} MB.")
+    return "\n".join(map(text.one_line, lines))
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in counts.items())
+
+
+def _in_full(ws: Workspace, detail: Detail) -> str:
+    memory = detail.memory
+    facts = [
+        memory.memory_type,
+        f"project {memory.project}" if memory.project else memory.scope,
+        f"importance {memory.importance}",
+        f"from {memory.source}",
+        memory.author and f"by {memory.author}",
+        times.minute(memory.created_at),
+        memory.pinned and "pinned",
+        memory.tags and f"tags: {', '.join(memory.tags)}",
+        memory.files and f"files: {', '.join(memory.files)}",
+        *render.warnings(memory, ws.project),
+        *(graph.sentence(found.link) for found in detail.related),
+    ]
+    about = text.one_line("; ".join(str(fact) for fact in facts if fact))
+    return f"[{memory.label}] {text.indented(memory.content)}\n  ({about})"
+
+
+def _pin_warning(ws: Workspace, memory: Memory) -> list[str]:
+    return list(filter(None, [Context(ws).pin_warning()])) if memory.pinned else []

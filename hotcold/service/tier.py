@@ -1,0 +1,48 @@
+"""Gathers and scores the memories that could be hot, without reading the whole store."""
+
+from typing import NamedTuple
+
+from hotcold.hot import salience, selection
+from hotcold.hot.selection import MAX_CANDIDATES, Candidate
+from hotcold.model import Usage
+from hotcold.service.workspace import Workspace
+from hotcold.store.sessions import Session
+
+
+class Survey(NamedTuple):
+    """`recent` are the project's last sessions, newest first; `uses` is what each one used."""
+
+    candidates: list[Candidate]
+    at: salience.Moment
+    recent: list[Session]
+    uses: list[set[int]]
+
+
+def survey(ws: Workspace) -> Survey:
+    store, scope_ids, project_id = ws.store, ws.scope_ids(), ws.project_id()
+    recent = store.sessions.worked(project_id, salience.COMPANY_SESSIONS) if project_id else []
+    uses = store.ledger.used([session.id for session in recent])
+    at = salience.moment(ws.now, store.scopes.clocks(scope_ids), uses)
+
+    ids: set[int] = set()
+    lengths = {
+        "trial": ws.policy.grace["trial_sessions"],
+        "promoted": ws.policy.grace["promotion_sessions"],
+    }
+    for scope_id, clock in at.clocks.items():
+        latest = store.ledger.recently_used(scope_id, MAX_CANDIDATES)
+        ids.update(selection.contenders(latest, ws.settings.hot_slots))
+        for grace, length in lengths.items():
+            ids.update(
+                store.ledger.in_grace(scope_id, grace, clock.sessions - length, MAX_CANDIDATES)
+            )
+    standing = store.memories.pins(scope_ids)
+    standing += store.memories.leading(scope_ids, "preference", MAX_CANDIDATES)
+    memories = {memory.id: memory for memory in standing}
+    memories |= store.memories.get(ids - memories.keys())
+    usages = store.ledger.usages(memories)
+    candidates = [
+        selection.assess(ws.policy, memory, usages.get(number, Usage()), at)
+        for number, memory in memories.items()
+    ]
+    return Survey(candidates, at, recent, uses)

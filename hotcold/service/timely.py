@@ -1,0 +1,101 @@
+"""Offers memories just when they apply: at a prompt, a file or an error. Mostly it says nothing."""
+
+import re
+
+from hotcold import model
+from hotcold.cold import search
+from hotcold.cold.snippet import snippet
+from hotcold.cold.tuning import Tuning
+from hotcold.hot import render
+from hotcold.model import Filters, Memory
+from hotcold.project import relative_path
+from hotcold.service import injection, ledger
+from hotcold.service.injection import Host
+from hotcold.service.workspace import Workspace
+from hotcold.terms import content_terms
+from hotcold.text import clip, one_line
+
+MOST = 3
+_PROMPT_CHARS = 1500
+_WHOLE_ENTRY_CHARS = 600
+# A hook cannot afford to load scikit-learn, and a guess is no ground for interrupting.
+_NO_GUESSES = Tuning(spelling=0)
+_FIX_TYPES = ("bugfix",)
+
+
+def for_prompt(ws: Workspace, host: Host, prompt: str) -> str:
+    if not ws.settings.inject_on_prompt or re.match(
+        r"\s*(/[\w:-]+(\s|$)|<[a-z]+-[a-z-]+>)", prompt
+    ):
+        return ""
+    if len(prompt) > _PROMPT_CHARS:
+        # The request is usually before or after what was pasted.
+        prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n{prompt[-_PROMPT_CHARS // 2 :]}"
+    found = _matching(ws, prompt, Filters(ws.scope_ids()))
+    return _offer(ws, host, "These may bear on the prompt.", found, prompt)
+
+
+def for_file(ws: Workspace, host: Host, path: str) -> str:
+    if not ws.settings.inject_on_file:
+        return ""
+    path = relative_path(path, ws.project.checkout)
+    # Notes name a file by its whole path or by any tail of it.
+    parts = path.split("/")
+    names = ["/".join(parts[start:]) for start in range(len(parts))]
+    found = [
+        memory
+        for memory in ws.store.memories.about_files(ws.scope_ids(), names, 50)
+        if memory.memory_type in ("bugfix", "decision")
+        and (path in memory.files or render.missing_files(memory, ws.project))
+    ]
+    found.sort(key=lambda memory: -memory.importance)
+    found = [memory._replace(files=()) for memory in found]
+    return _offer(ws, host, f"Past fixes and decisions for {clip(one_line(path), 200)}.", found)
+
+
+def for_error(ws: Workspace, host: Host, error: str) -> str:
+    from hotcold.capture import failures
+
+    if not ws.settings.inject_on_error or not (lines := failures.telling_lines(error)):
+        return ""
+    found: dict[int, Memory] = {}
+    for line in lines:
+        request = search.Request(
+            line, Filters(ws.scope_ids(), _FIX_TYPES), "balanced", ws.now, _NO_GUESSES
+        )
+        hits, query = search.search_plainly(ws.store, request, 5)
+        for memory in ws.store.memories.get(hit.id for hit in hits).values():
+            if failures.same_error(line, memory.content, query.statistics):
+                found.setdefault(memory.id, memory)
+    return _offer(ws, host, "This error has been met before.", list(found.values()), lines[0])
+
+
+def _matching(ws: Workspace, text: str, filters: Filters) -> list[Memory]:
+    request = search.Request(text[: model.MAX_QUERY], filters, "unprompted", ws.now, _NO_GUESSES)
+    hits, _ = search.search_plainly(ws.store, request, 10)
+    return list(ws.store.memories.get(hit.id for hit in hits).values())
+
+
+def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: str = "") -> str:
+    """Only the best few are considered, so asking again does not dredge up weaker ones."""
+    # What this session itself said is in its context already.
+    sound = [m for m in found if not m.discredited and not (m.session and m.session == ws.session)]
+    if not sound:
+        return ""
+    known = injection.in_context(ws, host) if ws.session else set()
+    chosen = [memory for memory in sound[:MOST] if memory.id not in known]
+    if not chosen:
+        return ""
+    entries, weights = render.Entries(ws.project), dict.fromkeys(content_terms(about), 1.0)
+    lines = {
+        m.id: entries.line(
+            m._replace(content=snippet(m.content, weights))
+            if len(m.content) > _WHOLE_ENTRY_CHARS
+            else m
+        )
+        for m in chosen
+    }
+    if ws.session:
+        injection.add_to_context(ws, host, lines)
+    ledger.note_shown(ws, "offered", {number: len(line) for number, line in lines.items()})
+    return render.frame("timely.md", ws.project, [reason, *lines.values()])
