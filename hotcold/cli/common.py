@@ -1,0 +1,78 @@
+"""Options and output shared by the commands."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hotcold import text
+from hotcold.service.home import Home, locate
+from hotcold.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", "-p", help="A project's name or folder. Default: the one here."),
+]
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="Such as m42.")]
+MemoryType = Annotated[
+    str | None,
+    typer.Option(
+        "--type",
+        "--memory-type",
+        help="project, decision, preference, pattern, bugfix, reference, episodic or conversation.",
+    ),
+]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat, or separate by commas.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
+
+
+def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:
+    """`--project` may come before the command or after it."""
+    home = ctx.with_resource(closing(Home(locate())))
+    return Workspace(home, source="user", project=project or ctx.obj)
+
+
+def joined(values: list[str] | None) -> str | None:
+    return None if values is None else ",".join(values)
+
+
+def emit(as_json: bool, data: Any, plain: str) -> None:
+    print(json.dumps(data, indent=2, ensure_ascii=False) if as_json else plain)
+
+
+def warn(message: str) -> None:
+    print(text.indented(message), file=sys.stderr)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    grid = Table(
+        *(Column(name, overflow="fold") for name in columns),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
+    for row in rows:
+        # As Text, or rich would read a memory's square brackets as markup.
+        grid.add_row(*(Text(text.one_line(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(grid)
+
+
+def progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())

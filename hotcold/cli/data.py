@@ -1,0 +1,105 @@
+"""Commands that move and rebuild the stored data."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hotcold import text
+from hotcold.cli import common
+from hotcold.errors import InputError
+
+if TYPE_CHECKING:
+    from hotcold.transfer.importer import Report
+
+
+def export(
+    ctx: typer.Context,
+    project: Annotated[
+        str | None, typer.Option("--project", "-p", help="Only this project. Default: everything.")
+    ] = None,
+) -> None:
+    """Write the store to stdout as JSON Lines.
+
+    Example: hotcold export > memories.jsonl
+    """
+    from hotcold.service import interchange
+
+    ws = common.workspace(ctx, project)
+    for record in interchange.export(ws, only_project=bool(project or ctx.obj)):
+        # Some readers split lines at these too.
+        line = json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS)
+        sys.stdout.buffer.write(line.encode() + b"\n")
+
+
+def import_file(
+    ctx: typer.Context,
+    path: Annotated[Path, typer.Argument(help="A JSON Lines file, or - for stdin.")],
+    dry_run: common.DryRun = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Add memories from a file. Importing it again adds nothing.
+
+    Example: hotcold import memories.jsonl --dry-run
+    """
+    from hotcold.service import interchange
+
+    ws = common.workspace(ctx, project)
+    with common.progress() as bar:
+        file = sys.stdin.buffer if str(path) == "-" else ctx.with_resource(path.open("rb"))
+        if str(path) != "-" and path.is_file():
+            file = bar.wrap_file(file, path.stat().st_size, description="Importing")
+        report = interchange.import_records(ws, interchange.json_lines(file), dry_run=dry_run)
+    common.emit(
+        as_json, asdict(report) | {"records": dict(report.records)}, _summary(report, dry_run)
+    )
+    for problem in report.problems:
+        common.warn(f"hotcold: {path}, {problem}")
+    raise typer.Exit(1 if report.skipped else 0)
+
+
+def reindex(
+    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+) -> None:
+    """Rebuild the search index, and compute any embeddings that are missing."""
+    from hotcold.service import reindex as indexing
+    from hotcold.service import semantic
+
+    ws, embedded, reason = common.workspace(ctx, project), 0, None
+    indexed = indexing.rebuild(ws)
+    try:
+        model = semantic.encoder(ws, download=True)
+    except InputError as error:
+        reason = str(error)
+    else:
+        with common.progress() as bar:
+            task = bar.add_task("Embedding", total=semantic.pending(ws))
+            for done in semantic.embed_pending(ws, model):
+                embedded += done
+                bar.advance(task, done)
+    outcome = f"No embeddings. {reason}" if reason else "Their embeddings are complete."
+    data = {"indexed": indexed, "embedded": embedded, "no_embeddings_because": reason}
+    common.emit(as_json, data, f"Indexed {text.memories(indexed)}. {outcome}")
+
+
+def _summary(report: "Report", dry_run: bool) -> str:
+    counts = {
+        "updated": report.updated,
+        "already here": report.unchanged,
+        "given a new id": report.renumbered,
+        "other records added": report.records.total(),
+        "skipped": report.skipped,
+    }
+    parts = [f"{'Would import' if dry_run else 'Imported'} {text.memories(report.imported)}"]
+    parts += [f"{number:,} {what}" for what, number in counts.items() if number]
+    ignored = f" Unknown fields were left out: {', '.join(report.ignored_fields)}."
+    return text.one_line("; ".join(parts) + "." + ignored * bool(report.ignored_fields))
+
+
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+COMMANDS = {"export": export, "import": import_file, "reindex": reindex}

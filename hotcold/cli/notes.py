@@ -1,0 +1,195 @@
+"""Commands that save and change memories."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hotcold import fields, model
+from hotcold.cli import common
+from hotcold.errors import InputError
+from hotcold.service import consolidate as consolidation
+from hotcold.service import editing, graph, replies
+from hotcold.service import forget as forgetting
+from hotcold.service import remember as remembering
+from hotcold.transfer.exporter import memory_record
+
+Importance = Annotated[int | None, typer.Option("--importance", "-i", help="1 to 5.")]
+Files = Annotated[
+    list[str] | None, typer.Option("--file", "--files", "-f", help="A file that it is about.")
+]
+Scope = Annotated[str | None, typer.Option(help="project, global or agent.")]
+
+
+def remember(
+    ctx: typer.Context,
+    content: Annotated[list[str], typer.Argument(help="The text, or - to read it from stdin.")],
+    memory_type: common.MemoryType = None,
+    tags: common.Tags = None,
+    importance: Importance = None,
+    files: Files = None,
+    scope: Scope = None,
+    supersedes: Annotated[
+        str | None, typer.Option(help="The id of the memory that this corrects.")
+    ] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Show it in every session.")] = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Save a note.
+
+    Example: hotcold remember "Prices are stored in cents" --type decision --tag billing
+    """
+    ws = common.workspace(ctx, project)
+    saved = remembering.remember(
+        ws,
+        _text(" ".join(content)),
+        memory_type=memory_type,
+        tags=common.joined(tags),
+        importance=importance,
+        files=_paths(files),
+        scope=scope,
+        supersedes=supersedes,
+        pin=pin,
+    )
+    notices = {
+        "repeated": saved.repeated,
+        "conflicts": [memory.label for memory in saved.conflicts],
+        "similar": [memory.label for memory in saved.similar],
+    }
+    common.emit(as_json, memory_record(saved.memory) | notices, replies.saved(ws, saved))
+
+
+def edit(
+    ctx: typer.Context,
+    memory_id: common.MemoryId,
+    content: Annotated[str | None, typer.Argument(help="The new text, or - for stdin.")] = None,
+    memory_type: common.MemoryType = None,
+    tags: common.Tags = None,
+    importance: Importance = None,
+    files: Files = None,
+    scope: Scope = None,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Change a memory. The earlier values stay in its history.
+
+    Example: hotcold edit m42 --importance 5
+    """
+    memory = editing.update(
+        common.workspace(ctx, project),
+        memory_id,
+        content=content and _text(content),
+        memory_type=memory_type,
+        tags=common.joined(tags),
+        importance=importance,
+        files=_paths(files),
+        scope=scope,
+    )
+    common.emit(as_json, memory_record(memory), f"Updated {memory.label}.")
+
+
+def rate(
+    ctx: typer.Context,
+    memory_id: common.MemoryId,
+    rating: Annotated[str, typer.Argument(help="useful, confirmed, outdated or wrong.")],
+    reason: Annotated[str | None, typer.Option(help="Why. It is kept in the history.")] = None,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Say how a memory held up.
+
+    Example: hotcold rate m42 outdated --reason "we moved to Node 22"
+    """
+    memory = editing.rate(common.workspace(ctx, project), memory_id, rating, reason)
+    common.emit(as_json, memory_record(memory), replies.rated(memory, rating))
+
+
+def forget(
+    ctx: typer.Context,
+    ids: Annotated[list[str], typer.Argument(help="Such as m42.")],
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Delete memories and their history for good.
+
+    Example: hotcold forget m42
+    """
+    ws = common.workspace(ctx, project)
+    result = forgetting.erase(ws, [ws.require(memory_id) for memory_id in ids])
+    data = {"forgotten": [f"m{number}" for number in result.ids], "erased": result.erased}
+    common.emit(as_json, data, replies.forgotten(result))
+
+
+def link(
+    ctx: typer.Context,
+    from_id: common.MemoryId,
+    relation: Annotated[str, typer.Argument(help=f"{', '.join(model.RELATIONS)}.")],
+    to_id: common.MemoryId,
+) -> None:
+    """Link two memories.
+
+    Example: hotcold link m43 supersedes m42
+    """
+    print(f"Linked: {graph.sentence(graph.link(common.workspace(ctx), from_id, to_id, relation))}.")
+
+
+def unlink(
+    ctx: typer.Context,
+    from_id: common.MemoryId,
+    to_id: common.MemoryId,
+    relation: Annotated[str | None, typer.Option(help="Only links of this relation.")] = None,
+) -> None:
+    """Remove the links between two memories. This undoes superseding.
+
+    Example: hotcold unlink m43 m42
+    """
+    for gone in graph.unlink(common.workspace(ctx), from_id, to_id, relation):
+        print(f"Unlinked: {graph.sentence(gone)}.")
+
+
+def consolidate(
+    ctx: typer.Context,
+    apply: Annotated[bool, typer.Option("--apply", help="Do it, rather than preview it.")] = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Fold near-duplicate notes into the fullest one. The originals stay, superseded."""
+    ws = common.workspace(ctx, project)
+    groups = consolidation.plan(ws)
+    if apply:
+        consolidation.apply(ws, groups)
+    data = [{"kept": kept.label, "folded": [m.label for m in folded]} for kept, folded in groups]
+    common.emit(as_json, data, replies.consolidated(ws, groups, applied=apply))
+
+
+def _text(argument: str) -> str:
+    if argument != "-":
+        return argument
+    data = sys.stdin.buffer.read(4 * model.MAX_CONTENT + 1)
+    if len(data) > 4 * model.MAX_CONTENT:
+        raise InputError(f"content is over the limit of {model.MAX_CONTENT:,} characters.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InputError("The text on stdin is not UTF-8.") from error
+
+
+def _paths(files: list[str] | None) -> list[str] | None:
+    """In a shell, a path is relative to the current folder, not to the project's top."""
+    paths = fields.items("files", common.joined(files), model.MAX_FILES)
+    return (
+        None if files is None else [os.path.abspath(p) if os.path.exists(p) else p for p in paths]
+    )
+
+
+COMMANDS = {
+    "remember": remember,
+    "edit": edit,
+    "rate": rate,
+    "link": link,
+    "unlink": unlink,
+    "consolidate": consolidate,
+    "forget": forget,
+}

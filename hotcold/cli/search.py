@@ -1,0 +1,206 @@
+"""Commands that find and show memories. None of them counts as using one."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from hotcold import text, times
+from hotcold.cli import common
+from hotcold.hot import render
+from hotcold.service import graph, reading, replies, status
+from hotcold.service import recall as recalling
+from hotcold.transfer.exporter import memory_record
+
+Limit = Annotated[int, typer.Option("--limit", "-n", help="How many to show.")]
+Offset = Annotated[int, typer.Option(help="How many to skip.")]
+File = Annotated[str | None, typer.Option("--file", "-f", help="About this file or folder.")]
+Since = Annotated[str | None, typer.Option(help="Saved on or after: 2026-05-31, or 7d.")]
+Until = Annotated[str | None, typer.Option(help="Saved on or before.")]
+MinImportance = Annotated[int | None, typer.Option(help="1 to 5.")]
+Scope = Annotated[
+    str | None, typer.Option(help="project, global, agent, or all for every project.")
+]
+Superseded = Annotated[bool, typer.Option("--superseded", help="Include superseded memories.")]
+
+
+def recall(
+    ctx: typer.Context,
+    query: Annotated[list[str] | None, typer.Argument(help="Words or a question.")] = None,
+    mode: Annotated[str | None, typer.Option(help="precision, balanced or exploratory.")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    memory_type: common.MemoryType = None,
+    tags: common.Tags = None,
+    file: File = None,
+    since: Since = None,
+    until: Until = None,
+    min_importance: MinImportance = None,
+    scope: Scope = None,
+    superseded: Superseded = False,
+    expand_relations: Annotated[
+        bool, typer.Option("--expand-relations", help="Add linked memories.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each signal of each score.")
+    ] = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Search the memories.
+
+    Example: hotcold recall why is the cache slow --since 30d --explain
+    """
+    ws = common.workspace(ctx, project)
+    filters = recalling.narrowed(
+        ws,
+        memory_type=memory_type,
+        tags=common.joined(tags),
+        file=file,
+        since=since,
+        until=until,
+        min_importance=min_importance,
+        scope=scope,
+        include_superseded=superseded,
+    )
+    results = recalling.recall(
+        ws,
+        " ".join(query or ()),
+        filters,
+        mode=mode,
+        limit=limit,
+        offset=offset,
+        expand_relations=expand_relations,
+    )
+    data = [
+        memory_record(hit.memory)
+        | {"score": round(hit.score, 4), "matched": hit.matched, "via": hit.via}
+        | ({"signals": hit.signals or {}} if explain else {})
+        for hit in results.hits
+    ]
+    common.emit(as_json, data, replies.recalled(ws, results, explain=explain))
+
+
+def list_memories(
+    ctx: typer.Context,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    memory_type: common.MemoryType = None,
+    tags: common.Tags = None,
+    file: File = None,
+    since: Since = None,
+    until: Until = None,
+    min_importance: MinImportance = None,
+    scope: Scope = None,
+    superseded: Superseded = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """List memories, newest first.
+
+    Example: hotcold list --type decision --scope all
+    """
+    ws = common.workspace(ctx, project)
+    filters = recalling.narrowed(
+        ws,
+        memory_type=memory_type,
+        tags=common.joined(tags),
+        file=file,
+        since=since,
+        until=until,
+        min_importance=min_importance,
+        scope=scope,
+        include_superseded=superseded,
+    )
+    results = recalling.recall(ws, "", filters, limit=limit, offset=offset)
+    if as_json or not results.hits:
+        common.emit(
+            as_json, [memory_record(hit.memory) for hit in results.hits], "No memories here."
+        )
+        return
+    common.table(
+        ("Id", "Type", "Saved", "Memory"),
+        (
+            (
+                memory.label,
+                memory.memory_type,
+                times.day(memory.created_at),
+                snippet
+                + "".join(
+                    f" ({n})"
+                    for n in ["pinned"] * memory.pinned + render.warnings(memory, ws.project)
+                ),
+            )
+            for memory, snippet, *_ in results.hits
+        ),
+    )
+    if results.next_offset:
+        print(f"More with --offset {results.next_offset}.")
+
+
+def show(
+    ctx: typer.Context,
+    ids: Annotated[list[str], typer.Argument(help="Such as m42.")],
+    around: Annotated[int, typer.Option(help="Timeline neighbours to add on each side.")] = 0,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Show memories in full, with their links and history.
+
+    Example: hotcold show m42 --around 3
+    """
+    ws = common.workspace(ctx, project)
+    details = reading.fetch(ws, [ws.require(memory_id).id for memory_id in ids], around).details
+    data: list[dict[str, Any]] = []
+    lines = []
+    for detail in details:
+        history = ws.store.memories.history(detail.memory.id)
+        data.append(
+            memory_record(detail.memory)
+            | {
+                "links": [graph.sentence(related.link) for related in detail.related],
+                "history": [change._asdict() | {"at": times.iso(change.at)} for change in history],
+                "timeline": [memory.label for memory in detail.timeline],
+            }
+        )
+        lines.append(replies.fetched(ws, reading.Fetched([detail], [])))
+        for at, action, source, about in history:
+            was = (
+                f"{'; was' * (action == 'edited')} {json.dumps(about, ensure_ascii=False)}"
+                if about
+                else ""
+            )
+            lines.append("  " + text.one_line(f"{times.minute(at)} {action} by {source}{was}"))
+    common.emit(as_json, data if len(ids) > 1 else data[0], "\n".join(lines))
+
+
+def related(
+    ctx: typer.Context,
+    memory_id: common.MemoryId,
+    depth: Annotated[int, typer.Option(help="How many links to follow, up to 3.")] = 1,
+    relation: Annotated[str | None, typer.Option(help="Follow only this relation.")] = None,
+    as_json: common.Json = False,
+) -> None:
+    """List the memories linked to one.
+
+    Example: hotcold related m42 --depth 2
+    """
+    ws = common.workspace(ctx)
+    found = graph.related(ws, [ws.require(memory_id).id], depth, relation)
+    data = [memory_record(item.memory) | {"via": graph.sentence(item.link)} for item in found]
+    common.emit(as_json, data, replies.related(ws, found))
+
+
+def stats(ctx: typer.Context, project: common.Project = None, as_json: common.Json = False) -> None:
+    """Count memories, links and projects."""
+    statistics = status.statistics(common.workspace(ctx, project))
+    common.emit(as_json, statistics, replies.statistics(statistics))
+
+
+COMMANDS = {
+    "recall": recall,
+    "list": list_memories,
+    "show": show,
+    "related": related,
+    "stats": stats,
+}

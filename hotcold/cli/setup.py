@@ -1,0 +1,93 @@
+"""Commands that connect hotcold to its hosts."""
+
+from typing import Annotated
+
+import typer
+
+from hotcold.cli import common
+from hotcold.errors import HotcoldError
+from hotcold.service.home import locate
+
+Hosts = Annotated[
+    list[str] | None,
+    typer.Option("--host", help="claude-code, claude-desktop or all. Default: those found."),
+]
+
+
+def serve(ctx: typer.Context, project: common.Project = None) -> None:
+    """Run the MCP server on stdio. Hosts start this themselves."""
+    from hotcold.server import app
+
+    app.serve(locate(), project or ctx.obj)
+
+
+def install(
+    ctx: typer.Context,
+    host: Hosts = None,
+    dry_run: common.DryRun = False,
+    as_json: common.Json = False,
+) -> None:
+    """Connect hotcold to the hosts on this machine, and fetch the embedding model.
+
+    Example: hotcold install --host claude-desktop --dry-run
+    """
+    _change(host, removing=False, dry_run=dry_run, as_json=as_json)
+    if not dry_run:
+        from hotcold.service import semantic
+
+        try:
+            ws = common.workspace(ctx)
+            if ws.settings.semantic:
+                semantic.encoder(ws, download=True)
+        except HotcoldError as error:
+            common.warn(f"Search by meaning is not set up. {error} Recall works by words alone.")
+
+
+def uninstall(
+    host: Hosts = None, dry_run: common.DryRun = False, as_json: common.Json = False
+) -> None:
+    """Take hotcold out of the hosts' settings. Your memories stay."""
+    _change(host, removing=True, dry_run=dry_run, as_json=as_json)
+
+
+def doctor(
+    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+) -> None:
+    """Check the set-up, then run the whole loop in a scratch store."""
+    from hotcold.hosts import doctor as examination
+
+    results = []
+    for check in examination.checks(locate(), lambda: common.workspace(ctx, project)):
+        results.append(check)
+        if not as_json:
+            print(f"{check.status:<7}{check.name}: {check.detail}", flush=True)
+            print(f"\n{check.block}\n" if check.block else "", end="")
+    healthy = all(check.status != examination.FAILED for check in results)
+    if as_json:
+        common.emit(True, {"ok": healthy, "checks": [check._asdict() for check in results]}, "")
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: bool) -> None:
+    from hotcold.hosts import install as installer
+
+    hosts = installer.chosen(names or [], removing=removing)
+    outcomes = [installer.apply(host, removing=removing, dry_run=dry_run) for host in hosts]
+    lines = []
+    for title, files, error in outcomes:
+        if error:
+            common.warn(f"hotcold: {title}: {error}")
+        elif not files:
+            lines.append(f"{title}: {'not connected' if removing else 'already connected'}.")
+        elif dry_run:
+            lines.append(f"{title}: would change {' and '.join(files)}.")
+        else:
+            done = "disconnected" if removing else "connected"
+            lines.append(f"{title}: {done} in {' and '.join(files)}. Restart it if it is running.")
+    if lines or as_json:
+        common.emit(as_json, [outcome._asdict() for outcome in outcomes], "\n".join(lines))
+    if any(outcome.error for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+COMMANDS = {"install": install, "uninstall": uninstall, "doctor": doctor, "serve": serve}

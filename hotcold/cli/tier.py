@@ -1,0 +1,130 @@
+"""Commands that show and steer the hot tier."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import typer
+
+from hotcold import text, times
+from hotcold.cli import common
+from hotcold.model import Memory
+from hotcold.service import editing, replies
+from hotcold.service import status as reporting
+from hotcold.service import why as explaining
+from hotcold.service.context import Context
+from hotcold.service.workspace import Workspace
+from hotcold.transfer.exporter import memory_record
+
+
+def context(
+    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+) -> None:
+    """Print the block that a new session would start with."""
+    composed = Context(common.workspace(ctx, project))
+    block = composed.block()
+    data = {
+        "text": block,
+        "ids": [f"m{n}" for n in composed.sizes()],
+        "left_out": len(composed.left_out),
+    }
+    common.emit(as_json, data, block or "Nothing has been saved for this project yet.")
+    if warning := composed.pin_warning():
+        common.warn(warning)
+
+
+def status(
+    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+) -> None:
+    """Show the hot tier, its budget, its hit rate and the context that it has cost."""
+    report = reporting.hot_tier(common.workspace(ctx, project))
+    common.emit(as_json, report, replies.hot_status(report, entries=False))
+    if report["hot"] and not as_json:
+        print()
+        common.table(
+            ("Id", "Why", "Score", "Uses", "Memory"),
+            (
+                (
+                    e["id"],
+                    e["reason"],
+                    f"{e['score']:.3f}",
+                    f"{e['uses']:g}",
+                    text.clip(e["content"], 100),
+                )
+                for e in report["hot"]
+            ),
+        )
+
+
+def why(
+    ctx: typer.Context,
+    memory_id: common.MemoryId,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Explain a memory's place: its score in parts, its ledger, and what would move it.
+
+    Example: hotcold why m42
+    """
+    report = explaining.explain(common.workspace(ctx, project), memory_id)
+    if as_json:
+        common.emit(True, report, "")
+        return
+    print(f"[{report['id']}] {text.clip(text.one_line(report['content']), 200)}")
+    print(f"{report['tier'].capitalize()}. {report['reason']}\n")
+    meaning = " (the chance of a use next session)" if report["form"] == "odds" else ""
+    print(f"Score {report['score']:.3f} under the {report['policy']} policy{meaning}.")
+    if report["parts"]:
+        rows = [
+            (p["signal"], f"{p['value']:.3f}", f"{p['weight']:g}", f"+{p['part']:.3f}")
+            for p in report["parts"]
+        ]
+        rows += [(name, "", "", f"x{factor:.3f}") for name, factor in report["factors"].items()]
+        common.table(("Signal", "Value", "Weight", "Effect"), rows)
+    print(
+        f"\nLedger: uses {report['uses']:g}, "
+        f"injected in {text.count(report['showings'], 'session')}, "
+        f"{report['ignored']} of them since its last use. Trust {report['trust']:g}."
+    )
+    if report["ledger"]:
+        common.table(
+            ("When", "Entry", "Session"),
+            (
+                (times.minute(datetime.fromisoformat(e["at"]).timestamp()), e["kind"], e["session"])
+                for e in report["ledger"]
+            ),
+        )
+    print("\nWhat would move it:", *report["moves"], sep="\n  ")
+
+
+def _placing(
+    action: Callable[[Workspace, str], Memory], verb: str, about: str
+) -> Callable[..., None]:
+    def command(
+        ctx: typer.Context,
+        memory_id: common.MemoryId,
+        project: common.Project = None,
+        as_json: common.Json = False,
+    ) -> None:
+        ws = common.workspace(ctx, project)
+        memory = action(ws, memory_id)
+        common.emit(as_json, memory_record(memory), replies.placed(ws, verb, memory))
+
+    command.__doc__ = f"{about}\n\nExample: hotcold {action.__name__} m42"
+    return command
+
+
+COMMANDS = {
+    "context": context,
+    "status": status,
+    "why": why,
+    "pin": _placing(editing.pin, "Pinned", "Show a memory in every session, used or not."),
+    "unpin": _placing(
+        editing.unpin, "Unpinned", "Let a pinned memory earn its place like the rest."
+    ),
+    "promote": _placing(
+        editing.promote, "Promoted", "Make a memory hot until it goes unused for a while."
+    ),
+    "demote": _placing(
+        editing.demote, "Demoted", "Make a memory cold until it is used in three more sessions."
+    ),
+}

@@ -1,0 +1,171 @@
+"""What hotcold does at each of the host's events."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from hotcold import faults
+from hotcold.errors import HotcoldError, StoreBusyError
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+from hotcold.text import well_formed
+
+_STORE_WAIT_SECONDS = 1.0
+_CATCH_UP_SECONDS = 0.3
+
+
+class Call:
+    """One event. `until` is when, on the monotonic clock, open-ended reading should stop."""
+
+    def __init__(self, event: dict[str, Any], home: Home, until: float) -> None:
+        self.event, self.home, self.until = event, home, until
+        # `cwd` follows the model's `cd`; the variable stays where the session began.
+        self.folder = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()
+
+    def text(self, name: str) -> str:
+        value = self.event.get(name)
+        return well_formed(value) if isinstance(value, str) else ""
+
+    def workspace(self) -> Workspace:
+        session = self.text("session_id")[:200] or None
+        return Workspace(self.home, source="capture", folder=self.folder, session=session)
+
+    def output(self, context: str, notices: list[str | None] | None = None) -> dict[str, Any]:
+        output: dict[str, Any] = {}
+        if context:
+            name = self.text("hook_event_name")
+            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+        if notices and any(notices):
+            output["systemMessage"] = " ".join(filter(None, notices))
+        return output
+
+
+def handle(event: dict[str, Any], home_path: str, until: float) -> dict[str, Any]:
+    handler = _HANDLERS.get(str(event.get("hook_event_name")))
+    if not handler:
+        return {}
+    home = None
+    try:
+        home = Home(home_path, wait=_STORE_WAIT_SECONDS)
+        return handler(Call(event, home, until))
+    except HotcoldError as error:
+        if home or handler is not _session_start:
+            raise
+        return {"systemMessage": f"hotcold: {faults.describe(error)}"}
+    finally:
+        if home:
+            home.close()
+
+
+def _session_start(call: Call) -> dict[str, Any]:
+    from hotcold.service import injection
+
+    home = call.home
+    place = ":".join(
+        [call.folder, *(os.environ.get(f"HOTCOLD_{name}", "") for name in ("PROJECT", "AGENT"))]
+    )
+    try:
+        ws = call.workspace()
+        known = _already_shown(call, ws)
+        pid = os.environ.get("CLAUDE_PID", "")
+        host = injection.Host(int(pid) if pid.isdecimal() else None, call.text("transcript_path"))
+        block, warning = injection.inject(ws, host, known)
+        if not known:
+            injection.keep_as_last_good(home, place, block)
+        notices = [faults.pending(home.path), warning and f"hotcold: {warning}"]
+    except (HotcoldError, OSError) as error:
+        from hotcold import logs
+
+        logs.log_failure(home.path, "session_start_failed", error)
+        faults.record(home.path, faults.describe(error), time.time())
+        line = faults.pending(home.path) or f"hotcold: {faults.describe(error)}"
+        return call.output(injection.last_good(home, place), [line])
+    faults.clear(home.path)
+    return call.output(block, notices)
+
+
+def _already_shown(call: Call, ws: Workspace) -> list[int]:
+    """Bring the ledger up to date, and return what a resumed conversation still holds."""
+    from hotcold.service import harvest
+
+    until = time.monotonic() + _CATCH_UP_SECONDS
+    with ws.store.db.waiting(0.3), suppress(StoreBusyError, OSError):
+        harvest.catch_up(ws, until)
+        if ws.session and call.text("source") in ("resume", "fork"):
+            cursor = harvest.harvest(ws, call.text("transcript_path"), call.until)
+            return list(cursor.state.get("in_context", ()))
+    return []
+
+
+def _subagent_start(call: Call) -> dict[str, Any]:
+    from hotcold.service import injection
+
+    host = injection.Host(subagent=call.text("agent_id") or "subagent")
+    return call.output(injection.inject(call.workspace(), host).text)
+
+
+def _harvest(call: Call) -> dict[str, Any]:
+    """Prints nothing: any output at Stop makes the model carry on."""
+    from hotcold.service import harvest
+
+    name = call.text("hook_event_name")
+    # Compaction ends with a SubagentStop of no type, whose summary repeats old citations.
+    if not call.text("session_id") or (name == "SubagentStop" and not call.text("agent_type")):
+        return {}
+    ws = call.workspace()
+    try:
+        for field in ("transcript_path", "agent_transcript_path"):
+            if path := call.text(field):
+                harvest.harvest(ws, path, call.until)
+    except OSError:
+        _end_turn(call, ws)
+        raise
+    _end_turn(call, ws)
+    return {}
+
+
+def _end_turn(call: Call, ws: Workspace) -> None:
+    from hotcold.service import harvest
+
+    if call.text("hook_event_name").endswith("Stop"):
+        harvest.end_turn(ws, call.text("last_assistant_message"))
+
+
+def _timely(call: Call) -> dict[str, Any]:
+    event, name = call.event, call.text("hook_event_name")
+    arguments = event["tool_input"] if isinstance(event.get("tool_input"), dict) else {}
+    if name == "UserPromptSubmit":
+        occasion, subject = "prompt", call.text("prompt")
+    elif name == "PostToolUseFailure":
+        ran = call.text("tool_name") in ("Bash", "PowerShell") and not event.get("is_interrupt")
+        occasion, subject = "error", call.text("error") if ran else ""
+    else:
+        from hotcold.capture.activity import touched_file
+
+        occasion, subject = (
+            "file",
+            well_formed(touched_file(call.text("tool_name"), arguments) or ""),
+        )
+    if not subject.strip() or not os.path.exists(call.home.store_path):
+        return {}
+    from hotcold.service import injection, timely
+
+    offer = {"prompt": timely.for_prompt, "file": timely.for_file, "error": timely.for_error}
+    host = injection.Host(subagent=call.text("agent_id"))
+    return call.output(offer[occasion](call.workspace(), host, subject))
+
+
+_HANDLERS: dict[str, Callable[[Call], dict[str, Any]]] = {
+    "SessionStart": _session_start,
+    "SubagentStart": _subagent_start,
+    "UserPromptSubmit": _timely,
+    "PreToolUse": _timely,
+    "PostToolUse": _timely,
+    "PostToolUseFailure": _timely,
+    "Stop": _harvest,
+    "SubagentStop": _harvest,
+    "PreCompact": _harvest,
+    "SessionEnd": _harvest,
+}

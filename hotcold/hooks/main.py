@@ -1,0 +1,83 @@
+"""The process boundary. Whatever happens, it exits 0 in time and prints nothing or valid JSON."""
+
+import _thread
+import gc
+import json
+import os
+import sys
+import time
+from typing import Any, NoReturn
+
+MAX_INPUT_BYTES = 16 * 2**20
+DEADLINE_SECONDS = 4.0
+# The host allows SessionEnd 1.5 s in all.
+_SESSION_END_SECONDS = 1.2
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self.allowed = DEADLINE_SECONDS
+        self.ending = _thread.allocate_lock()
+        self.home = os.path.abspath(
+            os.path.expanduser(os.environ.get("HOTCOLD_HOME") or "~/.hotcold")
+        )
+
+    def watch(self) -> None:
+        while time.monotonic() < self.started + self.allowed:
+            time.sleep(0.1)
+        # Work cut short at SessionEnd is no fault: the next start finishes it.
+        late = self.allowed == DEADLINE_SECONDS
+        self.end({}, f"It was stopped after {DEADLINE_SECONDS:.0f} seconds." if late else None)
+
+    def end(self, output: dict[str, Any], fault: str | None = None) -> NoReturn:
+        self.ending.acquire()
+        try:
+            if output:
+                sys.stdout.buffer.write(json.dumps(output).encode() + b"\n")
+                sys.stdout.buffer.flush()
+            if fault:
+                from hotcold import faults
+
+                faults.record(self.home, fault, time.time())
+        finally:
+            # Also skips the interpreter's teardown, which is a tenth of a hook's time.
+            os._exit(0)
+
+
+def main() -> NoReturn:
+    """Arguments are ignored: a usage error would exit 2, which the host reads as "block"."""
+    run, fault = _Run(), None
+    output: dict[str, Any] = {}
+    try:
+        gc.disable()
+        _thread.start_new_thread(run.watch, ())
+        event = _read_event()
+        if event.get("hook_event_name") == "SessionEnd":
+            run.allowed = _SESSION_END_SECONDS
+        from hotcold.hooks.events import handle
+
+        output = handle(event, run.home, run.started + run.allowed / 2)
+    except BaseException as error:  # noqa: BLE001
+        from hotcold import faults, logs
+
+        fault = faults.describe(error)
+        os.makedirs(run.home, mode=0o700, exist_ok=True)
+        logs.log_failure(run.home, "hook_failed", error)
+    finally:
+        run.end(output, fault)
+
+
+def _read_event() -> dict[str, Any]:
+    from hotcold.errors import InputError
+
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise InputError(f"The hook's input was over the limit of {MAX_INPUT_BYTES:,} bytes.")
+    try:
+        event = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        raise InputError("The hook's input was not a JSON object.")
+    return event

@@ -1,0 +1,1 @@
+"""Connects hotcold to the programs that use it, and checks the result."""

@@ -1,0 +1,81 @@
+"""Checks the set-up, one part at a time. A failed check does not stop the others."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from hotcold import faults, text
+from hotcold.errors import HotcoldError, InputError
+from hotcold.hosts import known, launch
+from hotcold.service import health, semantic
+from hotcold.service.workspace import Workspace
+
+OK, NOTE, FAILED = "ok", "note", "failed"
+
+
+class Check(NamedTuple):
+    name: str
+    status: str
+    detail: str
+    block: str | None = None
+
+
+def checks(home: str, workspace: Callable[[], Workspace]) -> Iterator[Check]:
+    yield (settings := _attempt("Settings", partial(_settings, workspace)))
+    if settings.status == OK:
+        yield (store := _attempt("Store", lambda: (OK, health.examine(workspace()))))
+        if store.status == OK:
+            yield _attempt("Semantic search", partial(_semantic, workspace))
+    if fault := faults.pending(home):
+        yield Check(
+            "Hooks", NOTE, fault.removeprefix("hotcold: ").removesuffix(" Run `hotcold doctor`.")
+        )
+    hosts = known.hosts()
+    for key, host in hosts.items():
+        if host.present or key == "claude-code":
+            yield _attempt(host.title, partial(_host, key, host))
+    yield _attempt("Round trip", _round_trip)
+
+
+def _attempt(name: str, check: Callable[[], tuple[str, ...]]) -> Check:
+    try:
+        return Check(name, *check())
+    except (HotcoldError, OSError) as error:
+        return Check(name, FAILED, str(error).replace(" Run `hotcold doctor`.", ""))
+
+
+def _settings(workspace: Callable[[], Workspace]) -> tuple[str, str]:
+    ws = workspace()
+    return OK, f"Home {ws.home.path}, policy {ws.policy.name}."
+
+
+def _semantic(workspace: Callable[[], Workspace]) -> tuple[str, str]:
+    ws = workspace()
+    try:
+        semantic.encoder(ws)
+    except InputError as error:
+        return NOTE, f"{error} Recall works by words alone."
+    if waiting := semantic.pending(ws):
+        return NOTE, f"{text.memories(waiting)} still to embed; `hotcold reindex` does it now."
+    return OK, f"{semantic.model_name(ws)}."
+
+
+def _host(key: str, host: known.Host) -> tuple[str, str]:
+    programs, remedy = host.programs(), f"Run `hotcold install --host {key}`."
+    if not any(programs.values()):
+        return NOTE, f"Not connected. {remedy}"
+    if missing := [part for part, program in programs.items() if not program]:
+        return FAILED, f"Its settings lack hotcold's entry for {', '.join(missing)}. {remedy}"
+    for program in set(map(str, programs.values())):
+        if not shutil.which(os.path.expanduser(program)):
+            return FAILED, f"Its settings run {program}, which is not there. {remedy}"
+    return OK, "Server and hooks are connected." if host.hooks_file else "The server is connected."
+
+
+def _round_trip() -> tuple[str, str, str]:
+    from hotcold.hosts import round_trip
+
+    block = round_trip.run(launch.current())
+    return OK, "A note was saved, recalled, cited in three sessions, promoted and injected:", block

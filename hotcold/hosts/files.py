@@ -1,0 +1,82 @@
+"""Edits a host's JSON settings in place: whole or not at all, and only if they change."""
+
+import copy
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hotcold.errors import InputError
+
+Json = dict[str, Any]
+
+
+class SettingsFile:
+    """Change `data`, then `save`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+            self.data: Json = json.loads(self._text) if self._text.strip() else {}
+        except ValueError as error:
+            raise self._refusal(f"is not valid JSON in UTF-8 ({error})") from error
+        if not isinstance(self.data, dict):
+            raise self._refusal("does not hold a JSON object")
+        self._original = copy.deepcopy(self.data)
+
+    @property
+    def changed(self) -> bool:
+        return self.data != self._original
+
+    def get(self, keys: tuple[str, ...], kind: type) -> Any:
+        """The object or list under nested keys; an empty one if it is absent."""
+        value: Any = self.data
+        for depth, key in enumerate(keys, 1):
+            expected = kind if depth == len(keys) else dict
+            value = expected() if value.get(key) is None else value[key]
+            if not isinstance(value, expected):
+                shape = "a list" if expected is list else "an object"
+                raise self._refusal(f"has a value at {'.'.join(keys[:depth])} that is not {shape}")
+        return value
+
+    def put(self, keys: tuple[str, ...], value: Json | list[Any]) -> None:
+        """Set the value under nested keys. Emptying it also removes the objects that held it."""
+        if value == self.get(keys, type(value)):
+            return
+        for depth in range(len(keys) - 1, -1, -1):
+            parent = dict(self.get(keys[:depth], dict))
+            parent[keys[depth]] = value
+            if not value:
+                del parent[keys[depth]]
+            value = parent
+        assert isinstance(value, dict)
+        self.data = value
+
+    def save(self) -> None:
+        # Through a symlink, since dotfile managers keep settings that way.
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        indent = re.search(r"\n([ \t]+)\S", self._text)
+        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".hotcold-")
+        try:
+            newline = "\r\n" if "\r\n" in self._text else "\n"
+            # A lone surrogate goes back out as the escape that it came in as.
+            with open(
+                handle, "w", encoding="utf-8", errors="backslashreplace", newline=newline
+            ) as file:
+                file.write(text)
+                file.flush()
+                os.fsync(handle)
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.path} {problem}. It was left alone: fix it and run this again.")

@@ -1,0 +1,40 @@
+"""Adds hotcold to hosts' settings, or takes it out."""
+
+from typing import NamedTuple
+
+from hotcold.errors import InputError
+from hotcold.hosts import known, launch
+from hotcold.model import choice
+
+_SHORT_NAMES = {"code": "claude-code", "claude": "claude-code", "desktop": "claude-desktop"}
+
+
+class Outcome(NamedTuple):
+    """`files` are those changed, or that a dry run would change."""
+
+    host: str
+    files: list[str]
+    error: str | None = None
+
+
+def chosen(names: list[str], *, removing: bool) -> list[known.Host]:
+    """With no names, the hosts found here. If there are none, Claude Code is prepared for."""
+    hosts = known.hosts()
+    spelt = [name.strip().lower().replace("_", "-") for name in names]
+    keys = [choice("--host", _SHORT_NAMES.get(name, name), [*hosts, "all"]) for name in spelt]
+    if "all" in keys or (removing and not keys):
+        return list(hosts.values())
+    if keys:
+        return [hosts[key] for key in dict.fromkeys(keys)]
+    return [host for host in hosts.values() if host.present] or [hosts["claude-code"]]
+
+
+def apply(host: known.Host, *, removing: bool, dry_run: bool) -> Outcome:
+    """Nothing is written unless all of the host's files could be read."""
+    try:
+        changed = [f for f in host.connected(None if removing else launch.current()) if f.changed]
+        for file in () if dry_run else changed:
+            file.save()
+    except (InputError, OSError) as error:
+        return Outcome(host.title, [], str(error))
+    return Outcome(host.title, [str(file.path) for file in changed])

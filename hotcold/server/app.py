@@ -1,0 +1,110 @@
+"""Puts the tools, resources and prompts on an MCP server."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.server.mcpserver.tools import Tool
+from mcp.types import ToolAnnotations
+
+from hotcold import __version__, bundled
+from hotcold.errors import HotcoldError, StoreError
+from hotcold.server import catalog
+from hotcold.server.runtime import Runtime
+from hotcold.server.tools import Tools
+from hotcold.service import resources
+
+
+def build(runtime: Runtime) -> MCPServer[Any]:
+    tools = Tools(runtime)
+    server: MCPServer[Any] = MCPServer(
+        "hotcold",
+        version=__version__,
+        instructions=bundled.resource("instructions.md"),
+        tools=[_tool(runtime, getattr(tools, name)) for name in catalog.TOOLS],
+        log_level="CRITICAL",
+    )
+    for name, description in resources.DESCRIPTIONS.items():
+        add = server.resource(
+            f"memory://{name}", name=name, description=description, mime_type="text/plain"
+        )
+        add(_guarded(runtime, _reader(runtime, name), ResourceError))
+
+    @server.prompt(description="Keep a memory in every session")
+    def pin(memory: str) -> str:
+        return bundled.resource("prompts/pin.md").format(memory=memory)
+
+    @server.prompt(description="Move a memory into the hot tier")
+    def promote(memory: str) -> str:
+        return bundled.resource("prompts/promote.md").format(memory=memory)
+
+    @server.prompt(description="Search memories")
+    def recall(query: str = "") -> str:
+        return bundled.resource("prompts/recall.md").format(query=query)
+
+    return server
+
+
+def serve(home: str, project: str | None) -> None:
+    """Run on stdio until the host closes it."""
+    runtime = Runtime(home, project)
+    build(runtime).run()
+    runtime.close()
+    # Tearing down scikit-learn or ONNX Runtime can take longer than a host will wait.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def _tool(runtime: Runtime, method: Callable[..., str]) -> Tool:
+    name = method.__name__
+    effect = catalog.TOOLS[name]
+    tool = Tool.from_function(
+        _guarded(runtime, method, ToolError),
+        description=" ".join((method.__doc__ or "").split()),
+        annotations=ToolAnnotations(
+            read_only_hint=effect == catalog.READS,
+            destructive_hint=effect == catalog.DESTROYS,
+            open_world_hint=False,
+        ),
+        meta={"anthropic/alwaysLoad": True} if name in catalog.ALWAYS_LOADED else None,
+        # With structured output, Claude Code shows the model escaped JSON in place of the text.
+        structured_output=False,
+    )
+    for schema in tool.parameters["properties"].values():
+        schema.pop("default", None)
+    return tool
+
+
+def _reader(runtime: Runtime, name: str) -> Callable[[], str]:
+    def read() -> str:
+        with runtime.workspace() as ws:
+            return resources.read(ws, name)
+
+    return read
+
+
+def _guarded(
+    runtime: Runtime, action: Callable[..., str], refusal: type[Exception]
+) -> Callable[..., str]:
+    """The SDK hides an exception's text from the model unless it is one of its own."""
+
+    @functools.wraps(action)
+    def guarded(**arguments: Any) -> str:
+        try:
+            return action(**arguments)
+        except Exception as error:
+            if isinstance(error, StoreError) or not isinstance(error, HotcoldError):
+                from hotcold import logs
+
+                logs.log_failure(runtime.home_path, f"{action.__name__}_failed", error)
+            known = isinstance(error, HotcoldError | OSError)
+            reason = (
+                str(error) if known else f"Unexpected {type(error).__name__}. Run `hotcold doctor`."
+            )
+            raise refusal(reason) from error
+
+    return guarded

@@ -1,0 +1,45 @@
+"""Argument types. Hosts sometimes send numbers and lists as strings, so these accept them.
+
+The schemas say what a model should send; the service checks what it did send.
+"""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from hotcold import model
+
+
+def _none_if_blank(value: object) -> object:
+    return None if isinstance(value, str) and value.strip() in ("", "null") else value
+
+
+def _as_text(value: object) -> object:
+    """Undo a host's reading of text such as `[1,2]` or `404` as JSON."""
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _loose(**schema: object) -> tuple[Any, ...]:
+    return BeforeValidator(_none_if_blank), WithJsonSchema(dict(schema))
+
+
+def about(description: str) -> Any:
+    return Field(description=description)
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+MaybeText = Annotated[str | None, BeforeValidator(_as_text), WithJsonSchema({"type": "string"})]
+Switch = Annotated[bool | None, *_loose(type="boolean")]
+Number = Annotated[int | None, *_loose(type="integer")]
+Importance = Annotated[int | None, *_loose(type="integer", minimum=1, maximum=5)]
+Id = Annotated[Any, WithJsonSchema({"type": "string"})]
+MaybeId = Annotated[Any, *_loose(type="string")]
+Strings = Annotated[Any, *_loose(type="array", items={"type": "string"})]
+MemoryType = Annotated[Any, *_loose(enum=list(model.MEMORY_TYPES))]
+Scope = Annotated[str | None, *_loose(enum=list(model.SCOPES))]
+SearchScope = Annotated[str | None, *_loose(enum=[*model.SCOPES, "all"])]
+Mode = Annotated[str | None, *_loose(enum=list(model.MODES))]
+Rating = Annotated[str, WithJsonSchema({"enum": list(model.RATINGS)})]
+Relation = Annotated[str | None, *_loose(enum=list(model.RELATIONS))]
+Project = Annotated[MaybeText, about("Name or folder; omit for the current one")]

@@ -1,0 +1,28 @@
+"""What each tool can do to the store. The installer reads this too, so it imports nothing."""
+
+READS, WRITES, DESTROYS = "reads", "writes", "destroys"
+
+TOOLS = {
+    "remember": WRITES,
+    "recall": READS,
+    "get_memories": READS,
+    "get_context": READS,
+    "mark_used": WRITES,
+    "update_memory": WRITES,
+    "rate_memory": WRITES,
+    "forget": DESTROYS,
+    "promote": WRITES,
+    "demote": WRITES,
+    "pin": WRITES,
+    "unpin": WRITES,
+    "link_memories": WRITES,
+    "unlink_memories": WRITES,
+    "related_memories": READS,
+    "consolidate": WRITES,
+    "hot_cache_status": READS,
+    "memory_stats": READS,
+}
+# The rest are deferred: the model sees only their names until it asks for one.
+ALWAYS_LOADED = ("remember", "recall")
+# The project of a chat host, which has no folder to go by.
+CHAT_PROJECT = "chat"

@@ -1,0 +1,87 @@
+"""The server's state: one home, and which session each call belongs to."""
+
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from hotcold.errors import HotcoldError, StoreError
+from hotcold.service import semantic
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+
+# In a host without hooks, a pause this long is taken to be a new conversation.
+_PAUSE_SECONDS = 30 * 60
+# The host's SessionStart hook may have run a little before this process began.
+_START_SLACK_SECONDS = 120
+
+
+class Runtime:
+    def __init__(self, home: str, project: str | None) -> None:
+        self.home_path, self._project = home, project
+        self._folder = os.environ.get("CLAUDE_PROJECT_DIR")
+        self._home: Home | None = None
+        self._lock = threading.Lock()
+        self._started = self._last_call = time.time()
+        self._own_session, self._own_calls = "", 0
+        self._embedder: threading.Thread | None = None
+
+    @contextmanager
+    def workspace(
+        self, project: str | None = None, *, starting: bool = False
+    ) -> Iterator[Workspace]:
+        """Calls come on worker threads and share one connection, so they take turns."""
+        with self._lock:
+            self._home = self._home or Home(self.home_path)
+            name = (project or "").strip() or self._project
+            try:
+                ws = Workspace(self._home, source="assistant", project=name, folder=self._folder)
+                yield ws.in_session(self._hosted_session(ws) or self._conversation(starting))
+            except StoreError:
+                self._home.close()  # The file may have been repaired or replaced by next time.
+                raise
+
+    def _hosted_session(self, ws: Workspace) -> str | None:
+        """The session that the host's hooks report. Its variable goes stale at /clear."""
+        sessions = ws.store.sessions
+        session = sessions.of_host(os.getppid(), self._started - _START_SLACK_SECONDS)
+        if not session and (key := os.environ.get("CLAUDE_CODE_SESSION_ID")):
+            session = sessions.find(key)
+        return session.key if session else None
+
+    def embed_in_background(self, ws: Workspace) -> None:
+        """Work through what a search had no time to embed. The thread ends with the process."""
+        if self._embedder and self._embedder.is_alive():
+            return
+        if semantic.encoder_if_any(ws) and ws.store.embeddings.pending(semantic.model_name(ws), 1):
+            self._embedder = threading.Thread(target=self._embed, args=[ws.home], daemon=True)
+            self._embedder.start()
+
+    def close(self) -> None:
+        if self._home and self._lock.acquire(timeout=0.3):
+            self._home.close()
+
+    def _embed(self, shared: Home) -> None:
+        home = Home(shared.path)
+        home.loaded = shared.loaded
+        home.loaded["embedding in background"] = True
+        try:
+            with suppress(HotcoldError):
+                ws = Workspace(home, source="assistant", project=self._project, folder=self._folder)
+                for _ in semantic.embed_pending(ws, semantic.encoder(ws)):
+                    time.sleep(0.01)
+        finally:
+            home.loaded["embedding in background"] = False
+            home.close()
+
+    def _conversation(self, starting: bool) -> str:
+        """One server outlives many chats, and is not told where they begin."""
+        now = time.time()
+        paused = now - self._last_call > _PAUSE_SECONDS
+        if not self._own_session or paused or (starting and self._own_calls):
+            self._own_session, self._own_calls = f"chat:{uuid.uuid4().hex}", 0
+        self._last_call = now
+        self._own_calls += not starting
+        return self._own_session

@@ -1,0 +1,234 @@
+"""The tools. Each docstring is the description that the model reads."""
+
+from typing import Annotated
+
+from hotcold import fields, text
+from hotcold.server import arguments as a
+from hotcold.server.catalog import CHAT_PROJECT
+from hotcold.server.runtime import Runtime
+from hotcold.service import (
+    consolidate,
+    editing,
+    forget,
+    graph,
+    injection,
+    ledger,
+    reading,
+    recall,
+    remember,
+    replies,
+    status,
+)
+
+
+class Tools:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._open = runtime.workspace
+
+    def remember(
+        self,
+        content: Annotated[a.Text, a.about("One self-contained fact, with its reason")],
+        memory_type: a.MemoryType = None,
+        tags: a.Strings = None,
+        importance: a.Importance = None,
+        files: Annotated[a.Strings, a.about("Paths that it is about")] = None,
+        scope: Annotated[a.Scope, a.about("Default: project, or global for a preference")] = None,
+        supersedes: Annotated[a.MaybeId, a.about("Id of the memory that this corrects")] = None,
+        pin: Annotated[a.Switch, a.about("Show in every session; only if the user asks")] = None,
+        project: a.Project = None,
+    ) -> str:
+        """Save something for later sessions: a preference or correction from the user, a decision,
+        a fix, a convention. Use memory_type preference only for the user's own standing rules."""
+        with self._open(project) as ws:
+            saved = remember.remember(
+                ws,
+                content,
+                memory_type=memory_type,
+                tags=tags,
+                importance=importance,
+                files=files,
+                scope=scope,
+                supersedes=supersedes,
+                pin=bool(pin),
+            )
+            return replies.saved(ws, saved)
+
+    def recall(
+        self,
+        query: Annotated[
+            a.MaybeText,
+            a.about(
+                'Words or a question; also "phrase", AND, OR, NOT, NEAR, prefix*. Empty: newest'
+            ),
+        ] = None,
+        mode: a.Mode = None,
+        limit: a.Number = None,
+        offset: a.Number = None,
+        memory_type: a.MemoryType = None,
+        tags: a.Strings = None,
+        file: a.MaybeText = None,
+        since: Annotated[a.MaybeText, a.about("2026-05-31 or 7d")] = None,
+        until: a.MaybeText = None,
+        min_importance: a.Importance = None,
+        scope: a.SearchScope = None,
+        expand_relations: a.Switch = None,
+        project: a.Project = None,
+    ) -> str:
+        """Search memories from earlier sessions, best first. get_memories gives full text. Cite any
+        that you rely on by its bracketed id; outside Claude Code, also call mark_used."""
+        with self._open(project) as ws:
+            filters = recall.narrowed(
+                ws,
+                memory_type=memory_type,
+                tags=tags,
+                file=file,
+                since=since,
+                until=until,
+                min_importance=min_importance,
+                scope=scope,
+            )
+            results = recall.recall(
+                ws,
+                query or "",
+                filters,
+                mode=mode,
+                limit=10 if limit is None else limit,
+                offset=offset or 0,
+                expand_relations=bool(expand_relations),
+            )
+            if query:
+                self._runtime.embed_in_background(ws)
+            return replies.recalled(ws, results)
+
+    def get_memories(
+        self,
+        ids: a.Strings,
+        around: Annotated[a.Number, a.about("Timeline neighbours to add on each side")] = None,
+        project: a.Project = None,
+    ) -> str:
+        """Read memories in full, with their details and links."""
+        with self._open(project) as ws:
+            return replies.fetched(ws, reading.fetch(ws, ids, around or 0))
+
+    def get_context(self, project: a.Project = None) -> str:
+        """Load the user's preferences and key memories. Call once at the start of a conversation
+        that has no <hotcold> block. Then report the ids that you rely on with mark_used."""
+        with self._open(project, starting=True) as ws:
+            block = injection.on_request(ws) or "Nothing has been saved for this project yet."
+            others = [p["name"] for p in status.projects(ws) if p["name"] != ws.project.name]
+            if others and (
+                ws.project.name == CHAT_PROJECT or (project and not block.startswith("<"))
+            ):
+                block += f"\nKnown projects: {text.one_line(', '.join(others[:20]))}."
+            return block
+
+    def mark_used(self, ids: a.Strings, project: a.Project = None) -> str:
+        """Record that these memories informed your answer, so that they are loaded in later
+        conversations. Not needed in Claude Code, which reads your citations."""
+        with self._open(project) as ws:
+            numbers = fields.ids("ids", ids)
+            counted = ledger.note_used(ws, "cited", numbers)
+            refused = replies.labels(number for number in numbers if number not in counted)
+            reply = f"Recorded {replies.labels(counted) or 'nothing'}."
+            return (
+                f"{reply} Not shown in this conversation, or saved in it: {refused}."
+                if refused
+                else reply
+            )
+
+    def update_memory(
+        self,
+        memory_id: a.Id,
+        content: a.MaybeText = None,
+        memory_type: a.MemoryType = None,
+        tags: a.Strings = None,
+        importance: a.Importance = None,
+        files: a.Strings = None,
+        scope: a.Scope = None,
+        project: a.Project = None,
+    ) -> str:
+        """Change a memory's fields; earlier values stay in its history. If the fact itself has
+        changed, use remember with supersedes."""
+        with self._open(project) as ws:
+            memory = editing.update(
+                ws,
+                memory_id,
+                content=content or None,
+                memory_type=memory_type,
+                tags=tags,
+                importance=importance,
+                files=files,
+                scope=scope,
+            )
+            return f"Updated {memory.label}."
+
+    def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.MaybeText = None) -> str:
+        """Say how a memory held up. An outdated or wrong one stops being loaded at once."""
+        with self._open() as ws:
+            return replies.rated(editing.rate(ws, memory_id, rating, reason), rating)
+
+    def forget(self, memory_id: a.Id) -> str:
+        """Delete a memory and its history for good. Only when the user asks."""
+        with self._open() as ws:
+            return replies.forgotten(forget.forget(ws, memory_id))
+
+    def promote(self, memory_id: a.Id) -> str:
+        """Load a memory at the start of sessions, until it goes unused for a while."""
+        with self._open() as ws:
+            return replies.placed(ws, "Promoted", editing.promote(ws, memory_id))
+
+    def demote(self, memory_id: a.Id) -> str:
+        """Stop loading a memory at the start of sessions. recall still finds it."""
+        with self._open() as ws:
+            return replies.placed(ws, "Demoted", editing.demote(ws, memory_id))
+
+    def pin(self, memory_id: a.Id) -> str:
+        """Load a memory at the start of every session, used or not."""
+        with self._open() as ws:
+            return replies.placed(ws, "Pinned", editing.pin(ws, memory_id))
+
+    def unpin(self, memory_id: a.Id) -> str:
+        """Remove a pin, so that the memory has to earn its place."""
+        with self._open() as ws:
+            return replies.placed(ws, "Unpinned", editing.unpin(ws, memory_id))
+
+    def link_memories(self, from_id: a.Id, to_id: a.Id, relation: a.Relation = None) -> str:
+        """Record that from_id <relation> to_id. supersedes hides to_id and keeps its history."""
+        with self._open() as ws:
+            made = graph.link(ws, from_id, to_id, relation or "relates_to")
+            return f"Linked: {graph.sentence(made)}."
+
+    def unlink_memories(self, from_id: a.Id, to_id: a.Id, relation: a.Relation = None) -> str:
+        """Remove the links between two memories. Undoes superseding."""
+        with self._open() as ws:
+            gone = graph.unlink(ws, from_id, to_id, relation)
+            return f"Unlinked: {'; '.join(map(graph.sentence, gone))}."
+
+    def related_memories(
+        self, memory_id: a.Id, depth: a.Number = None, relation: a.Relation = None
+    ) -> str:
+        """List the memories linked to one, up to 3 links away."""
+        with self._open() as ws:
+            found = graph.related(ws, [ws.require(memory_id).id], depth or 1, relation)
+            ledger.note_shown(ws, "listed", {related.memory.id: 0 for related in found})
+            return replies.related(ws, found)
+
+    def consolidate(self, apply: a.Switch = None, project: a.Project = None) -> str:
+        """Preview folding near-duplicate notes into the fullest one; apply does it. The originals
+        are kept, superseded."""
+        with self._open(project) as ws:
+            groups = consolidate.plan(ws)
+            if apply:
+                consolidate.apply(ws, groups)
+            return replies.consolidated(ws, groups, applied=bool(apply))
+
+    def hot_cache_status(self, project: a.Project = None) -> str:
+        """Show which memories load at session start and why, the budget used and the hit rate."""
+        with self._open(project) as ws:
+            return replies.hot_status(status.hot_tier(ws))
+
+    def memory_stats(self, project: a.Project = None) -> str:
+        """Count memories by type and scope, links by relation, and list the projects."""
+        with self._open(project) as ws:
+            return replies.statistics(status.statistics(ws))

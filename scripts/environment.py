@@ -1,0 +1,30 @@
+"""Makes a virtual environment with hotcold in it. Needs only the standard library."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+
+def run(*command: object, **options: object) -> None:
+    """Run a command, and stop with its status if it fails."""
+    status = subprocess.run([str(part) for part in command], check=False, **options).returncode
+    if status:
+        sys.exit(status)
+
+
+def prepare(folder: Path, *requirement: str) -> Path:
+    """Install into the environment at `folder`, and return the folder of its programs."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"hotcold needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    if not any(path.exists() for path in programs.glob("pip*")) or not any(
+        path.exists() for path in programs.glob("python*")
+    ):
+        run(sys.executable, "-m", "venv", "--clear", folder)
+    print(f"Installing hotcold and its dependencies in {folder} ...", flush=True)
+    pip = (programs / "python", "-m", "pip", "--disable-pip-version-check")
+    run(*pip, "install", "--quiet", *requirement, cwd=CHECKOUT)
+    return programs
