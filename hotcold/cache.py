@@ -10,6 +10,7 @@ from typing import Any
 import diskcache
 
 _KEEP_SECONDS = 30 * 86_400
+_WAIT_SECONDS = 0.2
 
 
 class _TextDisk(diskcache.Disk):  # type: ignore[misc]
@@ -33,10 +34,25 @@ class _TextDisk(diskcache.Disk):  # type: ignore[misc]
 class _ImpatientCache(diskcache.Cache):  # type: ignore[misc]
     """The stock class retries a locked file for a minute on opening, far past a hook's deadline."""
 
-    @property
-    def _sql_retry(self) -> Any:
-        self._sql("PRAGMA busy_timeout = 300")
-        return self._sql
+    _timeout: float
+
+    def _sql(self, statement: str, values: tuple[Any, ...] = ()) -> sqlite3.Cursor:
+        connection: sqlite3.Connection = self._con
+        if not self._timeout:
+            self._timeout = _WAIT_SECONDS
+            connection.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS:.0f}")
+        if statement == "INSERT OR REPLACE INTO Settings VALUES (?, ?)":
+            # Sent for every setting at every opening. This form writes only what has changed.
+            statement = (
+                "INSERT INTO Settings VALUES (?, ?) ON CONFLICT (key)"
+                " DO UPDATE SET value = excluded.value WHERE value IS NOT excluded.value"
+            )
+        try:
+            return connection.execute(statement, values)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise diskcache.Timeout from error
+            raise
 
     def reset(self, key: str, value: Any = diskcache.ENOVAL, update: bool = True) -> Any:
         # It also writes every setting twice; the constructor has just stored this one.
@@ -82,7 +98,7 @@ class Cache:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         return _ImpatientCache(
             self._folder,
-            timeout=0.3,
+            timeout=_WAIT_SECONDS,
             disk=_TextDisk,
             size_limit=2**25,
             # Not WAL: this uses Python's own SQLite, and before 3.51.3 WAL has a corruption race.

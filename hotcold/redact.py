@@ -10,6 +10,8 @@ from collections.abc import Callable
 from hotcold.text import well_formed
 
 MASK = "[REDACTED]"
+# With its name: 密码是abcd.
+_SHORTEST_SECRET = 7
 
 _KEY_FORMATS = {
     "sk-": r"sk-(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}+",
@@ -50,7 +52,7 @@ _PRIVATE_KEY = (
     rf"|(?:{_GAP}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,200}}+)*+"
     rf"(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)++)"
 )
-_URL_PASSWORD = r"(?P<name>://[^\s:/]{0,200}+:)(?P<value>(?!\d{1,5}[/?#])[^\s\"<>]{1,200}?)(?=@[^\s@/]{1,255}+(?!@))"
+_URL_PASSWORD = r"(?P<name>://[^\s:/]{0,200}+:)(?P<value>(?!\d{1,5}[/?#])[^\s\"<>]{1,200})(?=@\S)"
 _AUTH_HEADER = r"(?i)(?P<name>\b(?:bearer|authorization[\"':= ]{1,6}(?:basic|token)) {1,4})(?P<value>[\w.~+/=-]{8,}+)"  # noqa: E501
 _USER_OPTION = (
     r"(?P<name>\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}+:)(?P<value>[^\s\"']++)"
@@ -75,6 +77,8 @@ _CODE = r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(\.[A-Za-z_]\w*)+|[A-Z]+(_[A-Z0-9]+)+
 def redact(text: str) -> str:
     """Return text that is fit to store. Applying it again changes nothing."""
     text = well_formed(text)
+    if len(text) < _SHORTEST_SECRET or (len(text) < 16 and text.isascii() and text.isalnum()):
+        return text
     if "<private" in text.lower():
         text = _without_private_spans(text)
     lowered = text.lower()

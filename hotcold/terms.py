@@ -97,11 +97,20 @@ def tokenise(text: str) -> Tokens:
     for chunk in chunks:
         if chunk.isalpha() and chunk.islower() and chunk.isascii():
             tokens.words.append(chunk[:MAX_WORD])
-        elif _UNIT in chunk:
-            _add_unspaced(chunk, tokens)
         else:
-            _add_spaced(chunk, tokens)
+            words, compounds = _split(chunk) if len(chunk) > MAX_WORD else _split_again(chunk)
+            tokens.words.extend(words)
+            tokens.compounds.extend(compounds)
     return tokens
+
+
+def _split(chunk: str) -> Tokens:
+    tokens = Tokens([], [])
+    (_add_unspaced if _UNIT in chunk else _add_spaced)(chunk, tokens)
+    return tokens
+
+
+_split_again = lru_cache(maxsize=10_000)(_split)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Commands that connect hotcold to its hosts."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -16,8 +17,13 @@ Hosts = Annotated[
 
 def serve(ctx: typer.Context, project: common.Project = None) -> None:
     """Run the MCP server on stdio. Hosts start this themselves."""
+    # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
+    gc.disable()
     from hotcold.server import app
 
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
     app.serve(locate(), project or ctx.obj)
 
 

@@ -5,7 +5,7 @@ from hotcold.cold.ranking import TELLING_SECONDS
 from hotcold.model import Filters
 from hotcold.store.search import Expression, Search, any_of
 
-POOL = 60
+POOL = 40
 _FROM_A_PERIOD = 30
 # Scoring a match costs the same whatever it is worth, so this bounds a search's time.
 _SCORED = 5000

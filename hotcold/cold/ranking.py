@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import NamedTuple
 
 from hotcold.cold.query import Query
@@ -20,7 +21,7 @@ _NEARBY = ((-1, 0.4), (-2, 0.5), (1, 0.25))
 _ASKED = 0.9
 _SESSION_MEANING = 0.6
 _SAME_TERMS = 0.85
-_DIVERSIFIED = 20
+_DIVERSIFIED = 15
 
 
 class Match(NamedTuple):
@@ -50,12 +51,15 @@ def matches(query: Query, documents: list[Document], tuning: Tuning) -> list[Mat
     for document in documents:
         terms = document.terms.split()
         scores: dict[int, float] = {}
-        damping = _K1 * (1 - _B + _B * min(len(terms) / mean, _LONGEST))
-        for term in sorted(wanted.intersection(terms)):
-            frequency = terms.count(term) + tuning.title * (term in terms[: document.title])
-            saturated = frequency * (_K1 + 1) / (frequency + damping)
-            for number, weight in owners[term]:
-                scores[number] = max(scores.get(number, 0.0), weight * saturated)
+        if held := wanted.intersection(terms):
+            damping = _K1 * (1 - _B + _B * min(len(terms) / mean, _LONGEST))
+            title = terms[: document.title]
+            for term in sorted(held):
+                frequency = terms.count(term) + tuning.title * (term in title)
+                saturated = frequency * (_K1 + 1) / (frequency + damping)
+                for number, weight in owners[term]:
+                    if weight * saturated > scores.get(number, 0.0):
+                        scores[number] = weight * saturated
         found.append(Match(document, terms, scores))
     return found
 
@@ -67,13 +71,9 @@ def rank(
     contexts = [_with_neighbours(match, turns, tuning) for match in pool]
     words = [sum(context.values()) for context in contexts]
     top = max(words, default=0.0) or 1.0
-    session_words: dict[object, float] = {}
-    session_meaning: dict[object, float] = {}
-    for match, value in zip(pool, words, strict=True):
-        session = match.document.thread or match.document.id
-        session_words[session] = max(session_words.get(session, 0.0), value)
-        cosine = cosines.get(match.document.id, 0.0)
-        session_meaning[session] = max(session_meaning.get(session, -1.0), cosine)
+    sessions = [match.document.thread or match.document.id for match in pool]
+    session_words = _best(sessions, words)
+    session_meaning = _best(sessions, [cosines[m.document.id] for m in pool]) if cosines else {}
     has_turns = any(match.document.memory_type == "conversation" for match in pool)
     closest = max(0.01, *cosines.values()) if cosines else 1.0
 
@@ -99,9 +99,14 @@ def rank(
     return _diversified(ranked, tuning)
 
 
+def _best(sessions: list[str | int], values: list[float]) -> dict[str | int, float]:
+    # In rising order, so that each session ends up with its highest.
+    return dict(sorted(zip(sessions, values, strict=True), key=itemgetter(1)))
+
+
 def _order(item: Ranked) -> tuple[float, float, int]:
     document = item.match.document
-    return -round(item.score, 9), -document.created_at, -document.id
+    return -item.score, -document.created_at, -document.id
 
 
 def _with_neighbours(
@@ -152,11 +157,14 @@ def _add_standing(signals: dict[str, float], document: Document, tuning: Tuning)
 def _diversified(ranked: list[Ranked], tuning: Tuning) -> list[Ranked]:
     """Mark down what only repeats a better result."""
     kept: list[set[str]] = []
-    for place, item in enumerate(ranked[:_DIVERSIFIED]):
+    head = ranked[:_DIVERSIFIED]
+    for place, item in enumerate(head):
         terms = set(item.match.terms)
-        if any(len(terms & other) >= _SAME_TERMS * max(len(terms), len(other)) for other in kept):
+        least, most = _SAME_TERMS * len(terms), len(terms) / _SAME_TERMS
+        alike = [other for other in kept if least <= len(other) <= most]
+        if alike and any(len(terms & o) >= max(least, _SAME_TERMS * len(o)) for o in alike):
             item.signals["diversity"] = -tuning.diversity
             ranked[place] = item._replace(score=item.score - tuning.diversity)
         else:
             kept.append(terms)
-    return sorted(ranked, key=_order) if len(kept) < len(ranked[:_DIVERSIFIED]) else ranked
+    return sorted(ranked, key=_order) if len(kept) < len(head) else ranked

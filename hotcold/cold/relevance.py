@@ -15,7 +15,9 @@ class Judge:
         self._query = query
         self._total = sum(slot.idf for slot in query.slots)
         # Chance matches are rarer in a small store, so less is needed there.
-        self._ease = min(1.0, 0.5 + math.log10(max(1, query.statistics.documents)) / 6)
+        size = math.log10(max(1, query.statistics.documents))
+        self._ease = min(1.0, 0.5 + size / 6)
+        self._close = min(0.45, max(0.22, 0.18 * size - 0.09))
 
     def coverage(self, match: Match) -> float:
         """The share of the query, by rarity, that a memory holds itself."""
@@ -42,14 +44,14 @@ class Judge:
         """Nothing unless one of the best is convincing; then all that come near the best."""
         best = ranked[:_JUDGED]
         evidence = max((self.evidence(item, 0.5) for item in best), default=0.0)
-        closest = max((item.cosine for item in ranked), default=0.0) / self._ease
+        closest = max((item.cosine for item in ranked), default=0.0)
         if closest:
-            convincing = evidence + 2 * closest >= 1.6 or closest >= 0.45
+            convincing = evidence + 2 * closest / self._ease >= 1.6 or closest >= self._close
         else:
             convincing = evidence >= 0.65
         if not (convincing or any(self.coverage(item.match) >= _NEARLY_ALL for item in best)):
             return []
-        near = max(0.2, closest * self._ease - 0.2)
+        near = max(0.2, closest - 0.2)
         return [
             item
             for item in ranked

@@ -1,10 +1,10 @@
 """A whole search. The order never depends on how much is asked for, so paging is exact."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
-from hotcold.cold import candidates, ranking, syntax
+from hotcold.cold import candidates, ranking
 from hotcold.cold.query import Query, understand
 from hotcold.cold.ranking import Ranked
 from hotcold.cold.relevance import Judge
@@ -13,7 +13,8 @@ from hotcold.model import Filters
 from hotcold.store.search import Expression, any_of
 from hotcold.store.store import Store
 
-_CONTEXT_TURNS = 2
+# Only the best of each source of candidates bring the turns around them.
+_WITH_TURNS = 20
 _COMPLETIONS = 50
 
 
@@ -46,6 +47,8 @@ class Found(NamedTuple):
 
 def search(store: Store, request: Request, wanted: int) -> tuple[list[Found], Query]:
     """The first `wanted` results."""
+    from hotcold.cold import syntax
+
     scope_ids = request.filters.scope_ids
     structured = syntax.parse(
         request.text, lambda start: store.search.words_from(scope_ids, start, _COMPLETIONS)
@@ -73,7 +76,7 @@ def _exact(
     ids = store.search.match(expression, request.filters, max(wanted, 2 * candidates.POOL))
     head = set(ids[: 2 * candidates.POOL])
     nearness = request.meaning and request.meaning(query.topic)
-    for item in _ranked(store, request, query, head, nearness):
+    for item in _ranked(store, request, query, [ids[: len(head)]], nearness):
         if item.match.document.id in head:
             yield Found(item.match.document.id, item.score, item.signals)
     yield from map(Found, ids[len(head) :])
@@ -82,10 +85,10 @@ def _exact(
 def _plain(store: Store, request: Request, query: Query, wanted: int) -> Iterator[Found]:
     filters, judge = request.filters, Judge(query)
     by_terms = candidates.by_terms(store.search, query, filters)
-    seeds = by_terms + candidates.by_period(store.search, query, filters)
+    sources = [by_terms, candidates.by_period(store.search, query, filters)]
     nearness = request.meaning and request.meaning(query.topic)
-    seeds += nearness.nearest(filters) if nearness else []
-    ranked = _ranked(store, request, query, seeds, nearness)
+    sources += [nearness.nearest(filters)] if nearness else []
+    ranked = _ranked(store, request, query, sources, nearness)
     gates = {"balanced": judge.balanced, "precision": judge.precise, "unprompted": judge.unprompted}
     kept = gates.get(request.mode, list)(ranked)
     for item in kept:
@@ -112,9 +115,14 @@ def _plain(store: Store, request: Request, query: Query, wanted: int) -> Iterato
 
 
 def _ranked(
-    store: Store, request: Request, query: Query, seeds: Iterable[int], nearness: Nearness | None
+    store: Store,
+    request: Request,
+    query: Query,
+    sources: list[list[int]],
+    nearness: Nearness | None,
 ) -> list[Ranked]:
-    documents = store.search.documents(seeds, request.filters, _CONTEXT_TURNS)
+    best = [number for source in sources for number in source[:_WITH_TURNS]]
+    documents = store.search.documents(chain(*sources), request.filters, best)
     cosines = nearness.cosines(document.id for document in documents) if nearness else {}
     pool = ranking.matches(query, documents, request.tuning)
     return ranking.rank(query, pool, cosines, request.tuning)

@@ -8,7 +8,7 @@ from hotcold.cold.encoder import Vectors
 from hotcold.model import Filters
 from hotcold.store.store import Store
 
-_NEAREST = 40
+_NEAREST = 30
 _BLOCK_ROWS = 8192
 
 
@@ -60,7 +60,7 @@ class Comparison:
         rows = np.flatnonzero(allowed)
         if len(rows) > _NEAREST:
             rows = rows[np.argpartition(-self._cosines[rows], _NEAREST)[:_NEAREST]]
-        return list(index.ids[rows].tolist())
+        return list(index.ids[rows[np.argsort(-self._cosines[rows])]].tolist())
 
     def cosines(self, ids: Iterable[int]) -> dict[int, float]:
         """Each memory's best passage. One not yet embedded is taken to be like the rest."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from hotcold import faults
 from hotcold.errors import HotcoldError, StoreBusyError
+from hotcold.service.conversation import Host
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 from hotcold.text import well_formed
@@ -43,20 +44,21 @@ class Call:
 
 
 def handle(event: dict[str, Any], home_path: str, until: float) -> dict[str, Any]:
-    handler = _HANDLERS.get(str(event.get("hook_event_name")))
-    if not handler:
-        return {}
-    home = None
     try:
         home = Home(home_path, wait=_STORE_WAIT_SECONDS)
-        return handler(Call(event, home, until))
     except HotcoldError as error:
-        if home or handler is not _session_start:
-            raise
-        return {"systemMessage": f"hotcold: {faults.describe(error)}"}
+        # With no home there is nowhere to keep a fault, so it is told now or never.
+        starting = event.get("hook_event_name") == "SessionStart"
+        return {"systemMessage": f"hotcold: {faults.describe(error)}"} if starting else {}
+    try:
+        return dispatch(Call(event, home, until))
     finally:
-        if home:
-            home.close()
+        home.close(checkpoint=False)
+
+
+def dispatch(call: Call) -> dict[str, Any]:
+    handler = _HANDLERS.get(call.text("hook_event_name"))
+    return handler(call) if handler else {}
 
 
 def _session_start(call: Call) -> dict[str, Any]:
@@ -70,7 +72,7 @@ def _session_start(call: Call) -> dict[str, Any]:
         ws = call.workspace()
         known = _already_shown(call, ws)
         pid = os.environ.get("CLAUDE_PID", "")
-        host = injection.Host(int(pid) if pid.isdecimal() else None, call.text("transcript_path"))
+        host = Host(int(pid) if pid.isdecimal() else None, call.text("transcript_path"))
         block, warning = injection.inject(ws, host, known)
         if not known:
             injection.keep_as_last_good(home, place, block)
@@ -88,12 +90,14 @@ def _session_start(call: Call) -> dict[str, Any]:
 
 def _already_shown(call: Call, ws: Workspace) -> list[int]:
     """Bring the ledger up to date, and return what a resumed conversation still holds."""
-    from hotcold.service import harvest
+    from hotcold.service import injection
 
     until = time.monotonic() + _CATCH_UP_SECONDS
     with ws.store.db.waiting(0.3), suppress(StoreBusyError, OSError):
-        harvest.catch_up(ws, until)
+        injection.catch_up(ws, until)
         if ws.session and call.text("source") in ("resume", "fork"):
+            from hotcold.service import harvest
+
             cursor = harvest.harvest(ws, call.text("transcript_path"), call.until)
             return list(cursor.state.get("in_context", ()))
     return []
@@ -102,7 +106,7 @@ def _already_shown(call: Call, ws: Workspace) -> list[int]:
 def _subagent_start(call: Call) -> dict[str, Any]:
     from hotcold.service import injection
 
-    host = injection.Host(subagent=call.text("agent_id") or "subagent")
+    host = Host(subagent=call.text("agent_id") or "subagent")
     return call.output(injection.inject(call.workspace(), host).text)
 
 
@@ -150,10 +154,10 @@ def _timely(call: Call) -> dict[str, Any]:
         )
     if not subject.strip() or not os.path.exists(call.home.store_path):
         return {}
-    from hotcold.service import injection, timely
+    from hotcold.service import timely
 
     offer = {"prompt": timely.for_prompt, "file": timely.for_file, "error": timely.for_error}
-    host = injection.Host(subagent=call.text("agent_id"))
+    host = Host(subagent=call.text("agent_id"))
     return call.output(offer[occasion](call.workspace(), host, subject))
 
 

@@ -6,12 +6,22 @@ import json
 import os
 import sys
 import time
+from types import ModuleType
 from typing import Any, NoReturn
 
 MAX_INPUT_BYTES = 16 * 2**20
 DEADLINE_SECONDS = 4.0
 # The host allows SessionEnd 1.5 s in all.
 _SESSION_END_SECONDS = 1.2
+
+
+class _Deferred(ModuleType):
+    """Stands in for a module until something in it is used."""
+
+    def __getattr__(self, name: str) -> Any:
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(__import__(self.__name__), name)
 
 
 class _Run:
@@ -55,6 +65,9 @@ def main() -> NoReturn:
         event = _read_event()
         if event.get("hook_event_name") == "SessionEnd":
             run.allowed = _SESSION_END_SECONDS
+        # diskcache imports these for features that are not used here: a tenth of a hook's time.
+        for name in ("tempfile", "pickletools", "random"):
+            sys.modules.setdefault(name, _Deferred(name))
         from hotcold.hooks.events import handle
 
         output = handle(event, run.home, run.started + run.allowed / 2)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from hotcold import bundled, text
-from hotcold.likeness import claim, restates
 from hotcold.model import Memory
 from hotcold.project import Project
 
@@ -57,6 +56,8 @@ class Entries:
         ours, theirs = self._rough_words(first), self._rough_words(second)
         if 2 * len(ours & theirs) < max(len(ours), len(theirs)):
             return False
+        from hotcold.likeness import claim, restates
+
         return restates(claim(first.content), claim(second.content))
 
     def _rough_words(self, memory: Memory) -> set[str]:

@@ -49,9 +49,9 @@ class Room(NamedTuple):
 def contenders(latest: Sequence[tuple[int, int]], slots: int) -> list[int]:
     """Of (last tick, id) pairs, latest first, the ids worth scoring.
 
-    Five for each slot lose nothing on the traces. A cut never falls inside one session's uses.
+    Four for each slot lose next to nothing on the traces. The cut never splits a session.
     """
-    oldest = latest[: 5 * slots][-1][0] if latest else 0
+    oldest = latest[: 4 * slots][-1][0] if latest else 0
     return [memory_id for tick, memory_id in latest[:MAX_CANDIDATES] if tick >= oldest]
 
 
@@ -119,10 +119,12 @@ def _fill(
     free, cramped = room.chars, False
     for claims, part in _TURNS:
         slots, chars = max(1, int(part * room.slots)), part * room.chars
-        if "earned" in claims:
-            queue = [c for c in by_value if c.earned or c.claim in claims]
-        else:
-            queue = [c for c in ranked if c.claim in claims]
+        by_merit = "challenger" in claims
+        queue = [
+            c
+            for c in (by_value if by_merit else ranked)
+            if c.claim in claims or (c.earned and "earned" in claims)
+        ]
         for candidate in queue:
             memory = candidate.memory
             # Pins are the user's own order, so only the characters limit them.
@@ -133,7 +135,7 @@ def _fill(
             size = room.size(memory)
             # The first of its kind may overrun that kind's part, or a long one would never fit.
             if size > free or (size > chars and chars < part * room.chars):
-                cramped = cramped or "earned" in claims
+                cramped = cramped or by_merit
             elif memory.pinned or not any(room.repeats(memory, c.memory) for c in chosen.values()):
                 chosen[memory.id] = candidate
                 free, chars, slots = free - size, chars - size, slots - 1

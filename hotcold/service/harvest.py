@@ -17,7 +17,6 @@ from hotcold.terms import STOP_WORDS, content_terms
 # Each chunk is one transaction, so other writers never wait long and a kill loses nothing.
 _CHUNK_BYTES = 2 * 2**20
 _RECENT_FILES = 20
-_SESSIONS_TO_CATCH_UP = 4
 _REPLIES_CHECKED_FOR_REUSE = 30
 
 
@@ -47,17 +46,6 @@ def end_turn(ws: Workspace, last_message: str) -> None:
         page.work()
         page.update(branch=ws.project.branch)
         _mention(ws, page, Activity({}).follow(Event("reply", text=last_message)))
-
-
-def catch_up(ws: Workspace, until: float) -> None:
-    """Finish the transcripts of the project's last sessions, which may have crashed."""
-    project_id = ws.project_id()
-    for session in (
-        ws.store.sessions.latest(project_id, _SESSIONS_TO_CATCH_UP) if project_id else []
-    ):
-        for path, read_to, _ in ws.store.sessions.cursors(session.id).values():
-            if read_to < transcript.size(path) and time.monotonic() < until:
-                harvest(ws.in_session(session.key), path, until)
 
 
 def _cursor(ws: Workspace, path: str) -> Cursor:

@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from hotcold import __version__
 from hotcold.cache import Cache
@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from hotcold.config import Settings
 
 STORE_NAME = "hotcold.db"
-
-
-class Configuration(NamedTuple):
-    settings: "Settings"
-    policy: Policy
 
 
 def locate(path: str | os.PathLike[str] | None = None) -> str:
@@ -55,7 +50,7 @@ class Home:
             self._store = Store(self.store_path, self._wait)
         return self._store
 
-    def configuration(self) -> Configuration:
+    def configuration(self) -> "tuple[Settings, Policy]":
         """The current settings and policy. They are validated again only when they change."""
         key = f"settings:{zlib.crc32(repr(self._inputs()).encode(errors='replace'))}"
         known = self._validated[1] if self._validated and self._validated[0] == key else None
@@ -65,16 +60,16 @@ class Home:
             self.cache.set(key, known)
         self._validated = key, known
         settings = cast("Settings", SimpleNamespace(**known["settings"]))
-        return Configuration(settings, Policy(**known["policy"]))
+        return settings, Policy(**known["policy"])
 
-    def close(self) -> None:
+    def close(self, *, checkpoint: bool = True) -> None:
         if self._store:
-            self._store.close()
+            self._store.close(checkpoint=checkpoint)
             self._store = None
         self.cache.close()
 
     def _inputs(self) -> list[object]:
-        variables = [(k, os.environ[k]) for k in sorted(os.environ) if k.startswith("HOTCOLD_")]
+        variables = sorted((k, os.environ[k]) for k in os.environ if k.startswith("HOTCOLD_"))
         paths = [os.path.join(self.path, name) for name in ("config.toml", "policies")]
         # The module that defines the settings stands for an upgrade that kept its version.
         paths.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "config.py"))

@@ -1,15 +1,20 @@
-"""Puts the block into a session, and tracks what each conversation already has."""
+"""Puts the block into a session, and enters that in the ledger."""
 
-from collections.abc import Collection, Iterable
+import os
+import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
 from hotcold.errors import StoreBusyError
-from hotcold.service import ledger
+from hotcold.service import conversation, ledger
 from hotcold.service.context import BLOCKS, Context
+from hotcold.service.conversation import Host
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 from hotcold.store.sessions import Cursor
+
+_SESSIONS_TO_CATCH_UP = 4
 
 
 class Injection(NamedTuple):
@@ -17,14 +22,6 @@ class Injection(NamedTuple):
 
     text: str = ""
     notice: str | None = None
-
-
-class Host(NamedTuple):
-    """What a hook knows of the conversation that it was called for."""
-
-    pid: int | None = None
-    transcript: str = ""
-    subagent: str = ""
 
 
 def inject(ws: Workspace, host: Host, known: Collection[int] = ()) -> Injection:
@@ -37,8 +34,23 @@ def inject(ws: Workspace, host: Host, known: Collection[int] = ()) -> Injection:
             page.update(seen_at=ws.now, host_pid=host.pid, branch=ws.project.branch)
         if host.transcript and host.transcript not in ws.store.sessions.cursors(page.session.id):
             ws.store.sessions.save_cursor(page.session.id, Cursor(host.transcript, 0, {}))
-    ws.home.cache.set(_key(ws, host), {"since": ws.now, "ids": list({*known, *context.sizes()})})
+    conversation.begin(ws, host, {*known, *context.sizes()})
     return Injection(context.block(known), context.pin_warning())
+
+
+def catch_up(ws: Workspace, until: float) -> None:
+    """Finish the transcripts of the project's last sessions, which may have crashed."""
+    sessions, project_id = ws.store.sessions, ws.project_id()
+    for session in sessions.latest(project_id, _SESSIONS_TO_CATCH_UP) if project_id else []:
+        for path, read_to, _ in sessions.cursors(session.id).values():
+            if (
+                os.path.isfile(path)
+                and read_to < os.path.getsize(path)
+                and time.monotonic() < until
+            ):
+                from hotcold.service.harvest import harvest
+
+                harvest(ws.in_session(session.key), path, until)
 
 
 def on_request(ws: Workspace) -> str:
@@ -58,29 +70,9 @@ def last_good(home: Home, place: str) -> str:
     return str(home.cache.get(f"block:{place}") or "")
 
 
-def in_context(ws: Workspace, host: Host) -> set[int]:
-    """What this conversation has been shown since it last compacted."""
-    state = ws.home.cache.get(_key(ws, host))
-    session = ws.store.sessions.find(ws.session or "")
-    entries = ws.store.ledger.of_sessions([session.id]) if session and not host.subagent else []
-    if not state:
-        return {entry.memory_id for entry in entries}
-    from_tools = (e for e in entries if e.kind in ("listed", "fetched", "saved"))
-    return {*state["ids"], *(e.memory_id for e in from_tools if e.at > state["since"])}
-
-
-def add_to_context(ws: Workspace, host: Host, ids: Iterable[int]) -> None:
-    state = ws.home.cache.get(_key(ws, host)) or {"since": 0, "ids": list(in_context(ws, host))}
-    ws.home.cache.set(_key(ws, host), {**state, "ids": [*state["ids"], *ids]})
-
-
 def _enter(ws: Workspace, page: ledger.Account, context: Context, known: Collection[int]) -> None:
     sizes = context.sizes() | dict.fromkeys(known, 0)
     present = set(ws.store.memories.existing(sizes))
     hot = {candidate.memory.id for candidate in context.hot}
     page.show("injected", {number: sizes[number] for number in present & hot})
     page.show("offered", {number: sizes[number] for number in present - hot})
-
-
-def _key(ws: Workspace, host: Host) -> str:
-    return f"shown:{ws.session}:{host.subagent}"

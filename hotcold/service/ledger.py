@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from hotcold.errors import StoreBusyError
 from hotcold.hot import usage
@@ -28,9 +29,14 @@ class Account:
             key, ws.ensure_scope("project"), ws.now
         )
         self.session: Session = session
-        self.kinds: defaultdict[int, set[str]] = defaultdict(set)
-        for entry in self._store.ledger.of_sessions([session.id]):
-            self.kinds[entry.memory_id].add(entry.kind)
+
+    @cached_property
+    def kinds(self) -> defaultdict[int, set[str]]:
+        """The kinds of entry that the session has for each memory."""
+        kinds = defaultdict(set)
+        for entry in self._store.ledger.of_sessions([self.session.id]):
+            kinds[entry.memory_id].add(entry.kind)
+        return kinds
 
     def update(self, **changes: object) -> None:
         self.session = self._store.sessions.save(self.session._replace(**changes))  # type: ignore[arg-type]
@@ -55,7 +61,7 @@ class Account:
             self._count_showings(n for n in sizes if not self.kinds[n])
         now, session_id = self._ws.now, self.session.id
         self._store.ledger.add(Entry(session_id, kind, n, now, size) for n, size in sizes.items())
-        for number in sizes:
+        for number in sizes if "kinds" in vars(self) else ():
             self.kinds[number].add(kind)
 
     def credit(self, kind: str, memory: Memory) -> bool:

@@ -9,8 +9,8 @@ from hotcold.cold.tuning import Tuning
 from hotcold.hot import render
 from hotcold.model import Filters, Memory
 from hotcold.project import relative_path
-from hotcold.service import injection, ledger
-from hotcold.service.injection import Host
+from hotcold.service import conversation, ledger
+from hotcold.service.conversation import Host
 from hotcold.service.workspace import Workspace
 from hotcold.terms import content_terms
 from hotcold.text import clip, one_line
@@ -82,7 +82,7 @@ def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: s
     sound = [m for m in found if not m.discredited and not (m.session and m.session == ws.session)]
     if not sound:
         return ""
-    known = injection.in_context(ws, host) if ws.session else set()
+    known = conversation.in_context(ws, host) if ws.session else set()
     chosen = [memory for memory in sound[:MOST] if memory.id not in known]
     if not chosen:
         return ""
@@ -96,6 +96,6 @@ def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: s
         for m in chosen
     }
     if ws.session:
-        injection.add_to_context(ws, host, lines)
+        conversation.add_to_context(ws, host, lines)
     ledger.note_shown(ws, "offered", {number: len(line) for number, line in lines.items()})
     return render.frame("timely.md", ws.project, [reason, *lines.values()])

@@ -28,6 +28,7 @@ class Workspace:
         self.source = source
         self.agent = agent or self.settings.agent or None
         self.session = session
+        self._project_id: int | None = None
         self.now = round(home.clock(), 6)
         name = (project or "").strip() or self.settings.project
         if name:
@@ -58,8 +59,9 @@ class Workspace:
         return Workspace(self.home, source=self.source, project=memory.project, agent=self.agent)
 
     def project_id(self) -> int | None:
-        found = self.store.scopes.find_project(self._project)
-        return found[0] if found else None
+        if not self._project_id and (found := self.store.scopes.find_project(self._project)):
+            self._project_id = found[0]
+        return self._project_id
 
     def scope_ids(self, scope: str | None = None) -> list[int]:
         """The scopes that can be seen from here, or one of them, or `all` projects' too."""

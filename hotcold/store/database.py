@@ -14,6 +14,8 @@ from hotcold.store.schema import APPLICATION_ID, MIGRATIONS
 
 Row = tuple[Any, ...]
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_SHORT_LOG_BYTES = 2**20
 _FAULTS = {
     (apsw.CorruptError, apsw.NotADBError): "is damaged. Run `hotcold doctor`",
     apsw.FullError: "cannot grow: the disk is full",
@@ -24,7 +26,7 @@ _FAULTS = {
 
 def listed(values: Iterable[object]) -> str:
     """A list as one parameter, for `IN (SELECT value FROM json_each(?))`."""
-    return json.dumps(list(values), ensure_ascii=False)
+    return _ENCODER.encode(list(values))
 
 
 class Database:
@@ -33,6 +35,7 @@ class Database:
     def __init__(self, path: str, wait: float) -> None:
         self.path = path
         self._wait = wait
+        self._durable: bool | None = None
         try:
             self._connection = apsw.Connection(path)
         except apsw.Error as error:
@@ -44,7 +47,12 @@ class Database:
             self._connection.close()
             raise
 
-    def close(self) -> None:
+    def close(self, *, checkpoint: bool = True) -> None:
+        """A hook skips the checkpoint: it waits on the disk, and the log is just as safe."""
+        with suppress(OSError):
+            # The next process to open the file alone reads the whole log, so it is kept short.
+            if not checkpoint and os.path.getsize(f"{self.path}-wal") < _SHORT_LOG_BYTES:
+                self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._connection.close()
 
     def rows(self, sql: str, *values: Any) -> list[Row]:
@@ -74,8 +82,9 @@ class Database:
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[None]:
         """A write transaction. One that is not `durable` survives a crash but not a power cut."""
-        if not self._connection.in_transaction:
+        if durable != self._durable and not self._connection.in_transaction:
             self.rows(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
         with self._transaction("BEGIN IMMEDIATE"):
             yield
 

@@ -3,14 +3,16 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hotcold.model import Filters, Memory
 from hotcold.redact import redact
 from hotcold.store.database import Database, Row, listed
 from hotcold.store.filters import condition
-from hotcold.store.index import Index
+
+if TYPE_CHECKING:
+    from hotcold.store.index import Index
 
 _STORED = Memory._fields[: Memory._fields.index("scope")]
 _SELECT = (
@@ -18,6 +20,7 @@ _SELECT = (
     " iif(s.kind = 'project', coalesce(s.root, s.name), NULL), iif(s.kind = 'agent', s.name, NULL)"
     " FROM memories m CROSS JOIN scopes s ON s.id = m.scope_id"
 )
+_LISTS, _PINNED = (_STORED.index("tags"), _STORED.index("files")), _STORED.index("pinned")
 _PAGE = 500
 
 
@@ -57,9 +60,9 @@ def _fingerprint(memory: Memory) -> int:
 
 def _memory(row: Row) -> Memory:
     fields = list(row)
-    for position in (_STORED.index("tags"), _STORED.index("files")):
+    for position in _LISTS:
         fields[position] = () if row[position] == "[]" else tuple(json.loads(row[position]))
-    fields[_STORED.index("pinned")] = bool(row[_STORED.index("pinned")])
+    fields[_PINNED] = bool(row[_PINNED])
     return Memory._make(fields)
 
 
@@ -69,7 +72,7 @@ def _values(memory: Memory) -> Row:
 
 
 class Memories:
-    def __init__(self, db: Database, index: Index) -> None:
+    def __init__(self, db: Database, index: "Callable[[], Index]") -> None:
         self._db = db
         self._index = index
 
@@ -87,7 +90,7 @@ class Memories:
                 *_values(memory),
             )
             added.append(memory._replace(id=number))
-        self._index.add(added)
+        self._index().add(added)
         return added
 
     def replace(self, old: Memory, new: Memory) -> Memory:
@@ -98,11 +101,11 @@ class Memories:
             *_values(new),
             old.id,
         )
-        self._index.update(old, new)
+        self._index().update(old, new)
         return new
 
     def delete(self, memories: Sequence[Memory]) -> None:
-        self._index.remove(memories)
+        self._index().remove(memories)
         self._db.run_each("DELETE FROM memories WHERE id = ?", [(m.id,) for m in memories])
 
     def get(self, ids: Iterable[int]) -> dict[int, Memory]:
@@ -146,9 +149,10 @@ class Memories:
         known = {name: getattr(memory, name) for name in ("created_at", "session", "author")}
         known = {name: value for name, value in known.items() if value}
         found = self._where(
-            "m.fingerprint = ? AND m.scope_id = ? AND m.ref IS ? AND m.content = ?"
-            + "".join(f" AND m.{name} = ?" for name in known)
-            + " LIMIT 1",
+            "m.id = (SELECT id FROM memories INDEXED BY memories_fingerprint"
+            " WHERE fingerprint = ? AND scope_id = ? AND ref IS ? AND content = ?"
+            + "".join(f" AND {name} = ?" for name in known)
+            + ")",
             *(_fingerprint(memory), memory.scope_id, memory.ref, memory.content, *known.values()),
         )
         return next(iter(found), None)

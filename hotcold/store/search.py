@@ -1,7 +1,7 @@
 """Reads the search index: finds candidates, and supplies what the ranker needs to order them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotcold.model import Filters
 from hotcold.store.database import Database, listed
@@ -16,7 +16,8 @@ class Expression(NamedTuple):
     expressions."""
 
     operator: str
-    parts: "tuple[Expression, ...]" = ()
+    # Not a forward reference: a named tuple compiles those, which costs a hook 3 ms.
+    parts: tuple[Any, ...] = ()
     terms: tuple[str, ...] = ()
     distance: int = 10
 
@@ -85,22 +86,24 @@ class Search:
         where, values = condition(filters)
         return self._db.column(f"SELECT m.id FROM memories m WHERE {where}", *values)
 
-    def documents(self, ids: Iterable[int], filters: Filters, radius: int = 0) -> list[Document]:
-        """Those of these that pass the filters, with the turns within `radius` of each."""
+    def documents(
+        self, ids: Iterable[int], filters: Filters, with_turns: Iterable[int] = ()
+    ) -> list[Document]:
+        """Those of these that pass the filters, and the two turns each side of `with_turns`."""
         where, values = condition(filters, by_index=False)
         rows = self._db.rows(
-            "WITH seeds AS MATERIALIZED (SELECT value AS id FROM json_each(?)),"
-            " pool AS (SELECT id FROM seeds UNION SELECT near.memory_id FROM seeds"
-            " CROSS JOIN documents seed ON seed.memory_id = seeds.id"
+            "WITH pool AS (SELECT value AS id FROM json_each(?)"
+            " UNION SELECT near.memory_id FROM json_each(?) seeds"
+            " CROSS JOIN documents seed ON seed.memory_id = seeds.value"
             " CROSS JOIN documents near ON near.thread = seed.thread"
-            " AND near.position BETWEEN seed.position - ?2 AND seed.position + ?2)"
+            " AND near.position BETWEEN seed.position - 2 AND seed.position + 2)"
             " SELECT m.id, d.thread, d.position, d.title, d.cues, d.terms, m.memory_type,"
             " m.created_at, m.importance, m.trust, m.repeats, coalesce(u.uses, 0)"
             " FROM pool CROSS JOIN memories m ON m.id = pool.id"
             " CROSS JOIN documents d ON d.memory_id = m.id LEFT JOIN usage u ON u.memory_id = m.id"
             f" WHERE {where}",
             listed(ids),
-            radius,
+            listed(with_turns),
             *values,
         )
         return list(map(Document._make, rows))
