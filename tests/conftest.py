@@ -1,0 +1,50 @@
+import os
+import sys
+from pathlib import Path
+
+import apsw
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import World
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+# Read before any test moves the home, so that the model is downloaded only once.
+MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+REAL_ENVIRONMENT = dict(os.environ)
+# Hooks start hundreds of times; without bytecode each would compile the package again.
+sys.dont_write_bytecode = False
+
+
+def pytest_report_header():
+    return f"SQLite {apsw.sqlite_lib_version()}"
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("HOTCOLD_", "CLAUDE", "ANTHROPIC_", "XDG_", "GIT_", "PYTHONDONTWRITE")):
+            monkeypatch.delenv(name)
+    (home := tmp_path / "user").mkdir()
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("HOTCOLD_SEMANTIC", "off")
+    monkeypatch.setenv("HF_HOME", MODEL_CACHE)
+    return home
+
+
+@pytest.fixture
+def world(tmp_path, scratch_home, monkeypatch):
+    world = World(tmp_path, scratch_home / ".hotcold")
+    monkeypatch.chdir(world.project)
+    yield world
+    world.home.close()

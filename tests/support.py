@@ -1,0 +1,229 @@
+"""A scratch user with one project, and the ways that they and their hosts reach hotcold."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from hotcold.hooks import events
+from hotcold.server.app import build
+from hotcold.server.runtime import Runtime
+from hotcold.service import interchange, recall, remember
+from hotcold.service.context import Context
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+
+CHECKOUT = Path(__file__).parent.parent
+RECORDINGS = Path(__file__).parent / "hosts"
+HOTCOLD = str(Path(sys.executable).parent / "hotcold")
+HOOK = HOTCOLD + "-hook"
+DAY = 86_400
+
+
+def ids_in(text):
+    return [int(number) for number in re.findall(r"(?m)^\s*(?:- )?\[m(\d+)\]", text)]
+
+
+def context_of(output):
+    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def files_holding(folder, word):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    # In a child process: closing a database file here would drop this process's locks on it.
+    script = (
+        "import sys\nfor p in sys.argv[2:]:\n"
+        " if sys.argv[1].encode() in open(p, 'rb').read().lower(): print(p)"
+    )
+    found = subprocess.check_output([sys.executable, "-c", script, word.lower(), *files], text=True)
+    return [Path(line).name for line in found.splitlines()]
+
+
+class World:
+    def __init__(self, folder, home):
+        self.folder, self.path, self.project = folder, home, folder / "shop"
+        (self.project / ".git").mkdir(parents=True, exist_ok=True)
+        self.branch("main")
+        self.ahead = 0.0
+        self.home = Home(str(home), clock=lambda: time.time() + self.ahead)
+
+    def branch(self, name):
+        (self.project / ".git" / "HEAD").write_text(f"ref: refs/heads/{name}\n")
+
+    def configure(self, text):
+        (self.path / "config.toml").write_text(text)
+
+    def ws(self, **options):
+        return Workspace(self.home, **{"source": "user", "folder": str(self.project), **options})
+
+    def save(self, content, **fields):
+        return remember.remember(self.ws(), content, **fields).memory.id
+
+    def load(self, *records):
+        """Import cold memories, and return their ids."""
+        first = self.home.store.memories.highest_id() + 1
+        lines = [r if isinstance(r, dict) else {"content": r} for r in records]
+        report = interchange.import_records(self.ws(), (("line", line) for line in lines))
+        assert not report.problems
+        return list(range(first, first + report.imported))
+
+    def search(self, query, mode=None, limit=10, offset=0, **filters):
+        ws = self.ws()
+        return recall.recall(
+            ws, query, recall.narrowed(ws, **filters), mode=mode, limit=limit, offset=offset
+        )
+
+    def find(self, *arguments, **options):
+        return [hit.memory.id for hit in self.search(*arguments, **options).hits if hit.matched]
+
+    def hot(self):
+        return [candidate.memory.id for candidate in Context(self.ws()).hot]
+
+    def block(self):
+        return Context(self.ws()).block()
+
+    def uses(self, memory_id):
+        return self.home.store.ledger.usage(memory_id).uses
+
+    def kinds(self, memory_id):
+        return sorted(entry.kind for _, entry in self.home.store.ledger.of_memory(memory_id))
+
+    def session(self, **options):
+        return Session(self, **options)
+
+    def work(self, *cited, times=1):
+        """Whole sessions in which the user names these memories and the assistant cites them."""
+        for _ in range(times):
+            session = self.session()
+            session.start()
+            session.prompt(" ".join(["Go on", *(f"m{number}" for number in cited)]))
+            session.reply(" ".join(["Done", *(f"[m{number}]" for number in cited)]))
+            session.stop()
+
+    def cli(self, *arguments, stdin=b"", status=0, env=None, cwd=None):
+        done = subprocess.run(
+            [HOTCOLD, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+            cwd=cwd or self.project,
+            timeout=120,
+        )
+        errors = done.stderr.decode()
+        assert done.returncode == status and "Traceback" not in errors, errors
+        return done.stdout.decode() + (errors if status else "")
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options))
+
+    def run_hook(self, payload, *arguments, env=None):
+        """The real program. Whatever it is given, it must exit 0 and print JSON or nothing."""
+        stdin = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        done = subprocess.run(
+            [HOOK, *arguments],
+            input=stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+            timeout=60,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        return json.loads(done.stdout) if done.stdout else {}
+
+    @contextmanager
+    def client(self, stdio=False, env=None, **options):
+        """A real MCP client, over stdio or to a server in this process."""
+        runtime = Runtime(str(self.path), None)
+        target = StdioServerParameters(
+            command=HOTCOLD, args=["serve"], env=os.environ | (env or {}), cwd=self.project
+        )
+        with start_blocking_portal() as portal:
+            opening = Client(target if stdio else build(runtime), **options)
+            with portal.wrap_async_context_manager(opening) as client:
+                yield McpClient(portal, client)
+        runtime.close()
+
+
+class McpClient:
+    def __init__(self, portal, client):
+        self.portal, self.raw = portal, client
+
+    def ask(self, method, *arguments):
+        return self.portal.call(getattr(self.raw, method), *arguments)
+
+    def __call__(self, tool, failing=False, **arguments):
+        result = self.ask("call_tool", tool, arguments)
+        (part,) = result.content
+        assert bool(result.is_error) == failing, part.text
+        assert result.structured_content is None
+        return part.text
+
+    def read(self, name):
+        return self.ask("read_resource", f"memory://{name}").contents[0].text
+
+
+class Session:
+    """Plays Claude Code: writes a transcript and fires the hooks, as processes if `real`."""
+
+    def __init__(self, world, real=False):
+        self.world, self.real, self.id = world, real, str(uuid.uuid4())
+        self.transcript = world.folder / f"{self.id}.jsonl"
+        self.last_reply = ""
+        self.prompt = partial(self._turn, "user")
+
+    def fire(self, event, **fields):
+        payload = {
+            "hook_event_name": event,
+            "session_id": self.id,
+            "transcript_path": str(self.transcript),
+            "cwd": str(self.world.project),
+            **fields,
+        }
+        if self.real:
+            return self.world.run_hook(payload)
+        return events.dispatch(events.Call(payload, self.world.home, time.monotonic() + 60))
+
+    def start(self, source="startup"):
+        block = context_of(self.fire("SessionStart", source=source))
+        if block:
+            attachment = {"type": "hook_additional_context", "content": [block]}
+            self.write(type="attachment", attachment=attachment)
+        return block
+
+    def submit(self, prompt):
+        offered = context_of(self.fire("UserPromptSubmit", prompt=prompt))
+        self.prompt(prompt)
+        return offered
+
+    def reply(self, text):
+        self.last_reply = text
+        self._turn("assistant", [{"type": "text", "text": text}])
+
+    def tool(self, name, output="", failed=False, **arguments):
+        key = f"toolu_{uuid.uuid4().hex}"
+        self._turn("assistant", [{"type": "tool_use", "id": key, "name": name, "input": arguments}])
+        result = {"type": "tool_result", "tool_use_id": key, "content": output, "is_error": failed}
+        self._turn("user", [result])
+
+    def stop(self):
+        assert self.fire("Stop", last_assistant_message=self.last_reply) == {}
+
+    def compact(self):
+        self.fire("PreCompact", trigger="manual")
+        self.write(type="system", subtype="compact_boundary")
+        return self.start("compact")
+
+    def write(self, **line):
+        with self.transcript.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"uuid": str(uuid.uuid4()), **line}) + "\n")
+
+    def _turn(self, role, content, **fields):
+        self.write(type=role, message={"role": role, "content": content}, **fields)

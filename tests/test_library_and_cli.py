@@ -1,0 +1,105 @@
+import re
+import tomllib
+
+import pytest
+import typer
+
+import hotcold
+from hotcold import Hotcold, InputError, NotFoundError
+from hotcold.cli.main import app
+from hotcold.config import Settings
+from hotcold.server.catalog import TOOLS
+from tests.support import CHECKOUT, ids_in
+
+
+def test_the_library_runs_the_loop(world):
+    assert all(getattr(hotcold, name) for name in hotcold.__all__)
+    with Hotcold() as memory:
+        note = memory.remember("Refunds take five days", tags=["billing"])
+        memory.demote(note.id)
+        for _ in range(3):
+            assert ids_in(memory.start_session()) == [] and memory.cite(note.label) == []
+            assert memory.recall("refund", tags=["billing"])[0].id == note.id
+            assert memory.cite(note.label) == [note.id]
+        assert ids_in(memory.start_session()) == [note.id]
+        assert memory.update("m1", importance=5).importance == 5 and memory.pin(1).pinned
+        memory.forget(note.id)
+        with pytest.raises(NotFoundError):
+            memory.get(note.id)
+
+
+def test_the_commands_a_user_starts_with(world):
+    (world.project / "src").mkdir()
+    (world.project / "src" / "a.py").touch()
+    saved = world.json(
+        "remember",
+        "[bold]Prices[/bold]",
+        "are in cents",
+        "-t",
+        "a,b",
+        "-f",
+        "a.py",
+        cwd=world.project / "src",
+    )
+    assert (saved["id"], saved["tags"], saved["files"]) == ("m1", ["a", "b"], ["src/a.py"])
+    for command in (
+        ["list"],
+        ["status"],
+        ["recall", "cents"],
+        ["show", "1"],
+        ["context"],
+        ["why", "1"],
+    ):
+        assert "[bold]Prices[/bold] are in cents" in world.cli(*command)
+        assert world.json(*command)
+    assert "cold tier" in world.cli("demote", "m1") and "hot tier" in world.cli("promote", "m1")
+    assert world.json("--project", "elsewhere", "list") == []
+    assert world.uses(1) == 0
+    assert "no memory m2" in world.cli("forget", "m1", "m2", status=1) and world.find("") == [1]
+    assert "No such file" in world.cli("import", "absent.jsonl", status=1)
+    assert world.path.stat().st_mode & 0o777 == 0o700
+
+
+def test_settings_as_people_write_them(world, monkeypatch):
+    (world.path / "config.toml").write_bytes(
+        b'\xef\xbb\xbfHot-Slots = "7"\r\n\r\nrecall_mode = "Precision"\r\n'
+    )
+    assert (world.ws().settings.hot_slots, world.ws().settings.recall_mode) == (7, "precision")
+    monkeypatch.setenv("HOTCOLD_HOT_SLOTS", "9")
+    assert world.ws().settings.hot_slots == 9
+    monkeypatch.setenv("HOTCOLD_HOT_SLOTS", "many")
+    with pytest.raises(InputError, match="HOTCOLD_HOT_SLOTS"):
+        world.ws()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("policy = lru", "line 1"),
+        ("context_chars = 20000", "10000"),
+        ('policy = "x"', "no policy 'x'"),
+    ],
+)
+def test_bad_settings_are_explained_at_the_next_start(world, text, complaint):
+    world.configure(text)
+    assert complaint in world.session(real=True).fire("SessionStart")["systemMessage"]
+
+
+def test_the_example_config_has_every_setting_at_its_default():
+    text = (CHECKOUT / "config.example.toml").read_text()
+    shown = tomllib.loads("\n".join(re.findall(r"(?m)^# (\w+ = .*)", text)))
+    assert shown == {name: field.default for name, field in Settings.model_fields.items()}
+
+
+def test_every_tool_and_command_is_documented():
+    def names(group, prefix):
+        for name, command in group.commands.items():
+            yield from (
+                names(command, f"{prefix} {name}")
+                if hasattr(command, "commands")
+                else [f"{prefix} {name}"]
+            )
+
+    manual = (CHECKOUT / "docs" / "reference.md").read_text()
+    wanted = [*TOOLS, *names(typer.main.get_command(app), "hotcold")]
+    assert [name for name in wanted if not re.search(rf"`{name}[` ]", manual)] == []

@@ -1,0 +1,134 @@
+"""The whole loop in the real Claude Code client, against a scripted model on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+from tests.support import CHECKOUT, RECORDINGS
+
+CLAUDE = CHECKOUT / ".client" / "node_modules" / ".bin" / "claude"
+NOTE = "The staging database listens on port 6543."
+
+
+class Claude:
+    def __init__(self, world, home):
+        self.world, self.home = world, home
+
+    def run(self, prompt, turns, *arguments):
+        """Return the text of each request that a scripted turn answered."""
+        script, out = (self.world.folder / f"{uuid.uuid4().hex}.json" for _ in range(2))
+        script.write_text(json.dumps(turns))
+        options = {
+            "claude": CLAUDE,
+            "script": script,
+            "project": self.world.project,
+            "home": self.home,
+        }
+        options |= {"prompt": prompt, "out": out}
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        # A busy test machine needs longer than the client would wait for a server by itself.
+        settings = (
+            "HOTCOLD_SEMANTIC=off",
+            "MCP_CONNECTION_NONBLOCKING=0",
+            "MCP_CONNECT_TIMEOUT_MS=60000",
+        )
+        flags += [f"--env={setting}" for setting in settings]
+        done = subprocess.run(
+            [sys.executable, RECORDINGS / "drive_claude.py", *flags, "--", *arguments],
+            env=os.environ | {"HOME": str(self.world.folder)},
+            capture_output=True,
+            text=True,
+        )
+        if "no network namespace" in done.stderr and not os.environ.get("CI"):
+            pytest.skip("the client is only run in a network namespace, and there is none here")
+        assert done.returncode == 0, done.stderr + (out.read_text()[:2000] if out.exists() else "")
+        run = json.loads(out.read_text())
+        assert run["unused_turns"] == []
+        return [json.dumps(r["body"]) for r in run["requests"] if r["turn"] is not None]
+
+
+@pytest.fixture
+def claude(world, scratch_home):
+    if not CLAUDE.exists():
+        reason = (
+            "the Claude Code client is absent; scripts/check.py installs it where there is Node"
+        )
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    world.cli("install", env={"CLAUDE_CONFIG_DIR": str(scratch_home / ".claude")})
+    return Claude(world, scratch_home)
+
+
+def call(tool, **arguments):
+    return {"tools": [{"name": f"mcp__hotcold__{tool}", "input": arguments}]}
+
+
+def test_a_note_cited_in_three_sessions_is_in_the_next_first_request(world, claude):
+    first, second = claude.run(
+        "Note the port.", [call("remember", content=NOTE), {"text": "Saved as [m1]."}]
+    )
+    assert NOTE not in first and "mcp__hotcold__remember" in first and "Cite a memory" in first
+    assert "Saved as [m1] (project" in second
+    assert world.uses(1) == 0
+
+    # Without its trial, only citations can make it hot.
+    world.cli("demote", "m1")
+    for _ in range(3):
+        turns = [call("recall", query="staging port"), {"text": "It is 6543 [m1]."}]
+        before, after = claude.run("Carry on.", turns)
+        assert NOTE not in before and f"[m1] {NOTE}" in after
+    assert world.uses(1) == 3
+
+    session = str(uuid.uuid4())
+    task = {
+        "description": "Look",
+        "prompt": "Subagent task: look around.",
+        "run_in_background": False,
+    }
+    turns = [
+        {"tools": [{"name": "Agent", "input": task}]},
+        {"when": "Subagent task", "text": "Port 6543 [m1]."},
+        {"text": "Done."},
+    ]
+    main, subagent, _ = claude.run("Hello.", turns, "--session-id", session)
+    assert main.count(f"[m1] {NOTE}") == 1
+    assert f"[m1] {NOTE}" in subagent and "Hello." not in subagent
+    assert world.uses(1) == 4
+
+    (resumed,) = claude.run("Again.", [{"text": "Yes."}], "--resume", session)
+    assert resumed.count(f"[m1] {NOTE}") == 1
+    claude.run("/compact", [{"text": "<summary>We spoke of [m1].</summary>"}], "--resume", session)
+    (compacted,) = claude.run("And now?", [{"text": "Still here."}], "--resume", session)
+    assert "We spoke of" in compacted and "Hello." not in compacted
+    assert compacted.count(f"[m1] {NOTE}") == 1
+    assert world.uses(1) == 4
+    assert not (world.path / "fault.json").exists()
+
+
+def test_memories_arrive_with_a_prompt_a_file_and_an_error(world, claude):
+    (world.project / "app.py").write_text("PORT = 1\n")
+    notes = {
+        "prompt": {"content": "Invoices are numbered per tenant, starting at 1000."},
+        "file": {
+            "content": "Keep the port out of code.",
+            "memory_type": "decision",
+            "files": ["app.py"],
+        },
+        "error": {
+            "content": "ls: cannot access 'migrations': run the generator first.",
+            "memory_type": "bugfix",
+        },
+    }
+    world.load(*notes.values())
+    turns = [
+        {"tools": [{"name": "Read", "input": {"file_path": str(world.project / "app.py")}}]},
+        {"tools": [{"name": "Bash", "input": {"command": "ls migrations"}}]},
+        {"text": "Generate them [m3]."},
+    ]
+    requests = claude.run("How are invoices numbered per tenant?", turns, "--allowedTools", "Bash")
+    seen = [[name for name, note in notes.items() if note["content"] in r] for r in requests]
+    assert seen == [["prompt"], ["prompt", "file"], ["prompt", "file", "error"]]
+    assert [world.uses(number) for number in (1, 2, 3)] == [0, 0, 1]
