@@ -1,0 +1,158 @@
+"""Recall@10 on the public sets, what each signal earns, and how often the prompt hook speaks."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+from statistics import mean
+
+import harness
+from harness import print_table
+
+from hotcold.cold.tuning import Tuning
+from hotcold.service import recall, timely
+from hotcold.service.conversation import Host
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+
+SETS = ("locomo", "cosqa", "gitbugs", "cmrc2018")
+COLUMNS = (*SETS, "locomo typos", "cosqa typos")
+# The sets carry no importance, trust, use or mix of notes and turns; the tests cover those.
+ABLATED = [s for s in Tuning._fields if s not in ("curated", "importance", "trust", "use")]
+FOREIGN_QUERIES = 300
+
+
+class DataSet:
+    """One store, with a project for each group. Memory N is line N of the corpus."""
+
+    def __init__(self, folder, home, semantic):
+        self.folder, self.semantic = folder, semantic
+        self.env = harness.environment(home, semantic)
+        corpus = harness.read_lines(folder / "corpus.jsonl")
+        self.numbers = {record["id"]: number for number, record in enumerate(corpus, 1)}
+        self.groups = sorted({record["group"] for record in corpus})
+        harness.load(self.env, map(self._memory, corpus))
+        if semantic:
+            print(folder.name, harness.command(self.env, "reindex"), end="", flush=True)
+        self.home = Home(str(home))
+
+    def queries(self, typos=False):
+        return harness.read_lines(self.folder / f"queries{'-typos' * typos}.jsonl")
+
+    def recall(self, query, ids):
+        relevant = {self.numbers[key] for key in query["relevant"]}
+        return len(relevant.intersection(ids[:10])) / len(relevant)
+
+    def workspace(self, group):
+        os.environ["HOTCOLD_SEMANTIC"] = self.env["HOTCOLD_SEMANTIC"]
+        return Workspace(self.home, source="user", project=group)
+
+    def _memory(self, record):
+        return {
+            "id": self.numbers[record["id"]],
+            "ref": record["id"],
+            "content": record["text"],
+            "project": record["group"],
+            "session": record["session"],
+            "author": record["speaker"],
+            "created_at": record["time"],
+            "memory_type": "conversation" if record["session"] else "reference",
+        }
+
+
+def columns(sets):
+    return [(sets[name.split()[0]], name.endswith("typos")) for name in COLUMNS]
+
+
+def through_the_server(sets):
+    rows, categories = {"exploratory": [], "balanced": []}, {}
+    for data, typos in columns(sets):
+        with harness.Server([harness.HOTCOLD, "serve"], data.env) as server:
+            for mode, row in rows.items():
+                scores = []
+                for query in data.queries(typos):
+                    reply = server.call(
+                        "recall", query=query["text"], project=query["group"], mode=mode, limit=10
+                    )
+                    scores.append(data.recall(query, harness.listed_ids(reply)))
+                    if data is sets["locomo"] and mode == "exploratory" and not typos:
+                        categories.setdefault(query["category"], []).append(scores[-1])
+                row.append(mean(scores))
+    print_table(("Mode", *COLUMNS), ((mode, *row) for mode, row in rows.items()))
+    print_table(("locomo category", "Recall@10"), ((k, mean(v)) for k, v in categories.items()))
+
+
+def search(data, group, text, mode, tuning=Tuning()):  # noqa: B008
+    ws = data.workspace(group)
+    results = recall.recall(ws, text, recall.narrowed(ws), mode=mode, tuning=tuning)
+    return [hit.memory.id for hit in results.hits]
+
+
+def ablation(sets):
+    def row(tuning):
+        return [
+            mean(
+                d.recall(q, search(d, q["group"], q["text"], "exploratory", tuning))
+                for q in d.queries(typos)
+            )
+            for d, typos in columns(sets)
+        ]
+
+    whole = row(Tuning())
+    rows = [("(nothing)", *whole)]
+    for signal in ABLATED:
+        if signal != "meaning" or sets["locomo"].semantic:
+            without = row(Tuning(**{signal: 0}))
+            rows.append((signal, *(f"{a - b:+.3f}" for a, b in zip(without, whole, strict=True))))
+    print_table(("Removed", *COLUMNS), rows)
+
+
+def silence(sets):
+    """The prompt hook's own function, called in this process, and `balanced` beside it."""
+
+    def offered(data, group, text):
+        return harness.listed_ids(timely.for_prompt(data.workspace(group), Host(), text))
+
+    rows = []
+    for name, data in sets.items():
+        own = [data.recall(q, offered(data, q["group"], q["text"])) > 0 for q in data.queries()]
+        hook, balanced = [], []
+        for other in (other for other in sets.values() if other is not data):
+            queries = other.queries()
+            texts = [q["text"] for q in queries[:: max(1, len(queries) // FOREIGN_QUERIES)]]
+            asked = [(data.groups[n % len(data.groups)], text) for n, text in enumerate(texts)]
+            hook.append(mean(not offered(data, *pair) for pair in asked))
+            balanced.append(mean(not search(data, *pair, "balanced") for pair in asked))
+        rows.append((name, *map(float, (mean(own), min(hook), mean(hook), mean(balanced)))))
+    print_table(
+        (
+            "Store",
+            "Hook hit rate",
+            "Hook silent, worst set",
+            "Hook silent, mean",
+            "balanced silent, mean",
+        ),
+        rows,
+    )
+
+
+def main():
+    parts = {"server": through_the_server, "ablation": ablation, "silence": silence}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds retrieval/")
+    parser.add_argument("--semantic", action="store_true", help="use the embedding model")
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--stores", type=Path, help="keep the stores here, to embed only once")
+    options = parser.parse_args()
+    harness.prepare()
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = options.stores or Path(scratch)
+        sets = {
+            n: DataSet(options.data / "retrieval" / n, stores / n, options.semantic) for n in SETS
+        }
+        for part in options.only or parts:
+            parts[part](sets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,275 @@
+"""Times and memory, each as a ratio to a baseline measured in the same run. Linux only."""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from itertools import count
+from pathlib import Path
+from statistics import median, quantiles
+
+import harness
+from harness import print_table
+
+from hotcold import Hotcold
+from hotcold.service import semantic
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+
+BASELINE = [sys.executable, "-c", "import json, sqlite3"]
+ROUNDS = 41
+QUERIES = 300
+ERROR = "Exit code 1\nOSError: [Errno 98] Address already in use"
+
+
+class Corpus:
+    """Real sentences, recombined to any size, so that word frequencies stay realistic."""
+
+    def __init__(self, data):
+        def texts(name, file):
+            return harness.read_lines(data / "retrieval" / name / f"{file}.jsonl")
+
+        self._turns = texts("locomo", "corpus")
+        self._notes = [
+            r["text"][:200] for name in ("cosqa", "gitbugs") for r in texts(name, "corpus")
+        ]
+        asked = [q for name in ("locomo", "cosqa", "gitbugs") for q in texts(name, "queries")]
+        self.queries = [q["text"] for q in random.Random(1).sample(asked, QUERIES)]
+
+    def records(self, size, project):
+        pick = random.Random(size).choice
+        for number in range(size):
+            extra = " ".join(pick(self._notes).split()[:4])
+            record = {"project": project, "ref": number}
+            if number % 100 < 50:
+                turn = self._turns[number // 2 % len(self._turns)]
+                yield record | {
+                    "content": f"{turn['text']} {extra}",
+                    "memory_type": "conversation",
+                    "session": f"talk-{number // 25}",
+                    "author": turn["speaker"],
+                    "created_at": turn["time"],
+                }
+            else:
+                yield record | {
+                    "content": f"{pick(self._notes)} {extra}",
+                    "memory_type": pick(("reference", "decision", "bugfix", "pattern")),
+                    "files": [f"src/module{number % 997}.py"],
+                }
+
+
+class Bench:
+    def __init__(self, folder, corpus, size):
+        self.size, self.corpus, self.home = size, corpus, folder / f"home-{size}"
+        self.project = folder / "project"
+        (self.project / ".git").mkdir(parents=True, exist_ok=True)
+        self.env = harness.environment(self.home) | {"CLAUDE_PROJECT_DIR": str(self.project)}
+        if not self.home.exists():
+            path = folder / "corpus.jsonl"
+            with path.open("w") as file:
+                file.writelines(
+                    json.dumps(r) + "\n" for r in corpus.records(size, str(self.project))
+                )
+            started = time.perf_counter()
+            harness.command(self.env, "import", path)
+            print(f"Imported {size:,} memories in {time.perf_counter() - started:.1f} s.\n")
+            self._use()
+
+    def _use(self):
+        """Sixty sessions of citations, so that the hot tier is full and has rivals."""
+        chance = random.Random(2)
+        os.environ["HOTCOLD_SEMANTIC"] = "off"
+        with Hotcold(self.home, project=self.project) as memory:
+            memory.remember(
+                f"{ERROR} came from a second dev server; stop it.", memory_type="bugfix"
+            )
+            for _ in range(60):
+                memory.start_session()
+                for offset in (int(chance.expovariate(1 / 60)) for _ in range(6)):
+                    memory.cite(memory.recall(limit=1, offset=offset)[0].id)
+
+    def fill_embeddings(self):
+        """With random vectors: their values do not affect the time, and real ones take hours."""
+        os.environ["HOTCOLD_SEMANTIC"] = "on"
+        ws = Workspace(Home(str(self.home)), source="user", project=str(self.project))
+        dimensions, name = semantic.encoder(ws, download=True).dimensions, semantic.model_name(ws)
+        with ws.store.write():
+            for number in ws.store.embeddings.pending(name, 2 * self.size):
+                ws.store.embeddings.save(name, number, random.randbytes(dimensions))
+        ws.home.close()
+
+    def hook(self, event, **fields):
+        payload = {
+            "hook_event_name": event,
+            "session_id": uuid.uuid4().hex,
+            "cwd": str(self.project),
+        }
+        return timed([harness.HOOK], self.env, json.dumps(payload | fields).encode())
+
+
+def timed(arguments, env, stdin=b""):
+    started = time.perf_counter()
+    output = subprocess.run(arguments, env=env, input=stdin, capture_output=True, check=True).stdout
+    return time.perf_counter() - started, output
+
+
+def turn(number, padding):
+    """A prompt, a command with its output, and a reply that cites a memory."""
+    call = {
+        "type": "tool_use",
+        "id": uuid.uuid4().hex,
+        "name": "Bash",
+        "input": {"command": "make test"},
+    }
+    result = {"type": "tool_result", "tool_use_id": call["id"], "content": "ok " * padding}
+    reply = f"Step {number} is done. The tests pass, and the handler now retries twice [m1]."
+    contents = (
+        ("user", f"Please make the upload handler retry, then run step {number} of the tests."),
+        ("assistant", [call]),
+        ("user", [result]),
+        ("assistant", [{"type": "text", "text": reply}]),
+    )
+    lines = (
+        {"type": who, "uuid": uuid.uuid4().hex, "message": {"content": c}} for who, c in contents
+    )
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def hooks(bench):
+    transcript, numbers = bench.project.parent / f"{uuid.uuid4().hex}.jsonl", count()
+    session = {"session_id": uuid.uuid4().hex, "transcript_path": str(transcript)}
+    bench.hook("SessionStart", source="startup", **session)
+    with transcript.open("w") as file:
+        while file.tell() < 50e6:
+            file.write(turn(next(numbers), 10_000))
+    print(f"First read of the 50 MB transcript: {bench.hook('Stop', **session)[0]:.2f} s.\n")
+
+    def stop():
+        with transcript.open("a") as file:
+            file.write(turn(next(numbers), 1000))
+        return bench.hook("Stop", last_assistant_message="Done [m1].", **session)
+
+    prompts = iter(bench.corpus.queries)
+    cases = {
+        "baseline": lambda: timed(BASELINE, bench.env),
+        "SessionStart": lambda: bench.hook("SessionStart", source="startup"),
+        "Stop": stop,
+        "prompt": lambda: bench.hook("UserPromptSubmit", prompt=next(prompts)),
+        "file": lambda: bench.hook(
+            "PostToolUse", tool_name="Read", tool_input={"file_path": "src/module7.py"}
+        ),
+        "error": lambda: bench.hook("PostToolUseFailure", tool_name="Bash", error=ERROR),
+    }
+    # Interleaved, so that a busy spell falls on every case alike.
+    runs = [{name: case() for name, case in cases.items()} for _ in range(ROUNDS)]
+    if (bench.home / "fault.json").exists() or (bench.home / "hotcold.log").exists():
+        sys.exit(f"A hook failed; see {bench.home}.")
+    times = {name: median(run[name][0] for run in runs) for name in cases}
+    print_table(
+        (f"Hook, {bench.size:,} memories", "Median ms", "Ratio", "Runs that injected"),
+        (
+            (
+                name,
+                f"{1000 * t:.0f}",
+                f"{t / times['baseline']:.2f}",
+                sum(b"[m" in r[name][1] for r in runs),
+            )
+            for name, t in times.items()
+        ),
+    )
+
+
+def start(bench):
+    env = bench.env | {"HOTCOLD_SEMANTIC": "on"}
+    runs = {"bare SDK server": [], "hotcold": []}
+    for _ in range(9):
+        for name, arguments in zip(
+            runs, (harness.BARE_SERVER, [harness.HOTCOLD, "serve"]), strict=True
+        ):
+            with harness.Server(arguments, env) as server:
+                if name == "hotcold":
+                    server.call("get_context")
+                runs[name].append((server.start_seconds, server.megabytes()))
+    medians = {
+        name: [median(column) for column in zip(*rows, strict=True)] for name, rows in runs.items()
+    }
+    base = medians["bare SDK server"][0]
+    print_table(
+        ("Server", "Start s", "Ratio", "Idle MB"),
+        ((name, f"{s:.2f}", f"{s / base:.2f}", f"{mb:.0f}") for name, (s, mb) in medians.items()),
+    )
+
+
+def recall(bench, embeddings):
+    if embeddings:
+        bench.fill_embeddings()
+    env = bench.env | {"HOTCOLD_SEMANTIC": "on" if embeddings else "off"}
+
+    def seconds(server, tool, **arguments):
+        started = time.perf_counter()
+        server.call(tool, **arguments)
+        return time.perf_counter() - started
+
+    with (
+        harness.Server(harness.BARE_SERVER, env) as bare,
+        harness.Server([harness.HOTCOLD, "serve"], env) as server,
+    ):
+        pairs = [
+            (seconds(bare, "nothing"), seconds(server, "recall", query=q))
+            for q in bench.corpus.queries
+        ]
+        empty, times = median(pair[0] for pair in pairs), [pair[1] for pair in pairs]
+        middle, tail = median(times), quantiles(times, n=20)[-1]
+        cells = (
+            1000 * empty,
+            1000 * middle,
+            middle / empty,
+            1000 * tail,
+            tail / empty,
+            server.megabytes("VmHWM"),
+        )
+        return f"{bench.size:,}", "yes" if embeddings else "no", *(f"{cell:.1f}" for cell in cells)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds retrieval/")
+    parser.add_argument("--only", choices=("hooks", "start", "recall", "million"), action="append")
+    parser.add_argument("--stores", type=Path, help="keep the stores here, to build them only once")
+    options = parser.parse_args()
+    parts, corpus = options.only or ("hooks", "start", "recall"), Corpus(options.data)
+    harness.prepare()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, rows = options.stores or Path(scratch), []
+        if "hooks" in parts:
+            hooks(Bench(folder, corpus, 100_000))
+        if "start" in parts:
+            start(Bench(folder, corpus, 100_000))
+        if "recall" in parts:
+            rows += [
+                recall(Bench(folder, corpus, n), e) for n in (1000, 100_000) for e in (False, True)
+            ]
+        if "million" in parts:
+            rows.append(recall(million := Bench(folder, corpus, 1_000_000), False))
+            hooks(million)
+        if rows:
+            columns = (
+                "Memories",
+                "Model",
+                "Empty call ms",
+                "Median ms",
+                "Ratio",
+                "p95 ms",
+                "Ratio",
+                "Peak MB",
+            )
+            print_table(columns, rows)
+
+
+if __name__ == "__main__":
+    main()
