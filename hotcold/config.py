@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     recall_mode: Annotated[Literal["precision", "balanced", "exploratory"], _Lower] = "balanced"
     semantic: _Switch = True
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
+    capture: _Switch = True
+    turn_retention_days: int = Field(90, ge=0, le=100_000)
     inject_on_prompt: _Switch = True
     inject_on_file: _Switch = True
     inject_on_error: _Switch = True

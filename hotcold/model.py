@@ -19,11 +19,15 @@ MEMORY_TYPES = (
     "episodic",
     "conversation",
 )
+NOTE_TYPES = MEMORY_TYPES[:-2]
 SCOPES = ("project", "global", "agent")
 MODES = ("precision", "balanced", "exploratory")
 RATINGS = ("useful", "confirmed", "outdated", "wrong")
 RELATIONS = ("relates_to", "depends_on", "supersedes", "refines", "contradicts", "elaborates")
-STATUSES = ("active", "superseded")
+STATUSES = ("active", "superseded", "candidate", "rejected")
+PROJECT_MODES = ("on", "no-capture", "off")
+# The sources of sections of a project's documents. Hosts put the second kind in context themselves.
+DOCUMENT, HOST_LOADED_DOCUMENT = "document", "instructions"
 # Ledger kinds. Showings earn nothing; evidence earns what the policy says.
 SHOWINGS = ("injected", "offered", "listed", "typed", "saved")
 EVIDENCE = ("cited", "useful", "fetched", "reused")
@@ -70,6 +74,12 @@ class Memory(NamedTuple):
     def label(self) -> str:
         """The id as people and models write it, such as `m42`."""
         return f"m{self.id}"
+
+    @property
+    def fit_to_inject(self) -> bool:
+        """Whether it may be put in context unasked."""
+        redundant = self.source == HOST_LOADED_DOCUMENT and not self.pinned
+        return self.status == "active" and not self.discredited and not redundant
 
     @property
     def discredited(self) -> bool:

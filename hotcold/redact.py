@@ -52,26 +52,38 @@ _PRIVATE_KEY = (
     rf"|(?:{_GAP}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,200}}+)*+"
     rf"(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)++)"
 )
-_URL_PASSWORD = r"(?P<name>://[^\s:/]{0,200}+:)(?P<value>(?!\d{1,5}[/?#])[^\s\"<>]{1,200})(?=@\S)"
-_AUTH_HEADER = r"(?i)(?P<name>\b(?:bearer|authorization[\"':= ]{1,6}(?:basic|token)) {1,4})(?P<value>[\w.~+/=-]{8,}+)"  # noqa: E501
-_USER_OPTION = (
-    r"(?P<name>\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}+:)(?P<value>[^\s\"']++)"
+_URL_PASSWORD = (
+    r"(?P<name>://(?!git@)[^\s:/]{0,200}+:)(?P<value>(?!\d{1,5}[/?#])[^\s\"<>]{1,200})(?=@\S)"
+)
+_AUTH_HEADER = r"(?i)(?P<name>\b(?:bearer|authorization[\"':= ]{1,6}(?:basic|token)) {1,4})(?P<value>[\w.~+/=-]{8,}+)"
+# Places where whatever stands there is a password.
+_PASSWORD_PLACES = {
+    "curl": r"\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,100}+:",
+    "mysql": r"\bmysql\w{0,8} [^\n]{0,200}?(?<= )-p[\"']?",
+    "sshpass": r"\bsshpass -p ?[\"']?",
+    "identified by": r"(?i:identified by) [\"']",
+    "password '": r"(?i:(?:with|encrypted|login) password) '",
+    "<password>": r"<(?i:password)>",
+    "pass": r"\b(?:[A-Z0-9_]{0,40}PASSWORD|[A-Z0-9_]{0,40}_PASS|PASS)=(?![\"'\\=]|os\.|process\.)",
+}
+_HARMLESS = (
+    r"(?:bcrypt|scrypt|argon2|pbkdf2|sha-?\d|md5|base64|aes-?\d|oauth2)[a-z\d-]{0,12}|/[a-z/]+"
 )
 _NAME_CUES = ("pass", "pwd", "secret", "token", "key", "credential", "密码", "密钥")
 _ASSIGNMENT = (
     r"(?i)(?P<name>(?P<word>pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|密码|密钥"
     r"|(?:api|access|secret|private|auth|account|signing|encryption|master|license)[ _-]?key"
     r"|(?-i:_KEY)|secret_key_base)"
-    r"(?P<sign>\\?[\"'`*]{0,2}[ \t]{0,8}(?:=>|:=|[:=：是为])\*{0,2}[ \t]{0,8}| is:? | ))"
+    r"(?P<sign>\\?[\"'`*]{0,2}[ \t]{0,8}(?:=>|:=|[:=：是为])\*{0,2}[ \t]{0,8}|(?: (?:for|of|to)(?: [\w.-]{1,30}){1,3}?)? is:? | ))"
     r"(?=(?P<quote>\\?[\"'`])?)"
     r"(?P<value>(?(quote)(?P=quote)(?:(?!(?P=quote))[^\n]){1,4000}+(?P=quote)?"
     r"|(?![=:])[!#-&(-_a-~]{1,4000}+))"
 )
 _PLACEHOLDER = (
-    r"(?i)\[REDACTED.*|\$[{(].*|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+)|%[\w(].*|<.*|\{.*|[*x.…_-]+"
+    r"(?i)\[REDACTED.*|\$[{(].*|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+)|%\w+%|%\(.*|%s|<.*|\{.*|[*x.…_-]+"
     r"|your[_ -].*|none|null|nil|true|false|undefined|required|optional|str(ing)?|bool|int"
 )
-_CODE = r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(\.[A-Za-z_]\w*)+|[A-Z]+(_[A-Z0-9]+)+|[~.]*/[\w.-]+/[a-z_./-]*"  # noqa: E501
+_CODE = r"[A-Za-z_][\w.]*[(\[]([a-z_.]*|.*[)\]].*)|[A-Za-z_]+(\.[A-Za-z_]+)+|[A-Z]+(_[A-Z0-9]+)+|[~.]*/[\w.-]+/[a-z_./-]*"
 
 
 def redact(text: str) -> str:
@@ -89,8 +101,12 @@ def redact(text: str) -> str:
             text = re.sub(rf"(?a)(?:(?<![A-Za-z0-9])|(?<=\\n)){pattern}", MASK, text)
     if "://" in text and "@" in text:
         text = re.sub(_URL_PASSWORD, _masking(lambda value: True), text)
-    if "curl" in text:
-        text = re.sub(_USER_OPTION, _masking(lambda value: True), text)
+    for cue, place in _PASSWORD_PLACES.items():
+        if cue in lowered and (cue != "pass" or "PASS" in text):
+            value = r"[^\s`]{3,}+" if cue == "pass" else r"[^\s\"'<`]++"
+            text = re.sub(
+                f"(?P<name>{place})(?P<value>{value})", _masking(lambda value: True), text
+            )
     if "bearer" in lowered or "authorization" in lowered:
         text = re.sub(_AUTH_HEADER, _masking(_unlike_a_word), text)
     if any(cue in lowered for cue in _NAME_CUES):
@@ -101,7 +117,7 @@ def redact(text: str) -> str:
 def _without_private_spans(text: str) -> str:
     """Spans may nest. One left open runs to the end, since guessing short would leak."""
     kept, depth = [], 0
-    for piece in re.split(r"(?i)(</?private\s{0,8}>)", text):
+    for piece in re.split(r"((?i:</private\s{0,8}>)|(?<!\w)(?i:<private\s{0,8}>)|<private>)", text):
         tag = piece.lower().rstrip("> \t\n") if piece.endswith(">") else ""
         if tag == "<private":
             depth += 1
@@ -145,13 +161,13 @@ def _without_assigned_secrets(text: str) -> str:
 def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
     """Tell `password=hunter2` from `password = form.password` and `the token is expired`."""
     value, word, sign = value[:200], found["word"], found["sign"]
-    if len(value) < 4 or re.fullmatch(_PLACEHOLDER, value):
+    if len(value) < 4 or re.fullmatch(f"{_PLACEHOLDER}|{_HARMLESS}", value):
         return False
-    password = "pass" in word.lower() or word == "密码"
+    password = word.lower().startswith("pass") or word == "密码"
     mixed = bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value)) and " " not in value
     if re.fullmatch(_CODE, value) and not (found["quote"] and mixed):
         return False
-    if sign.strip(" :") in ("", "is") and sign.strip() != ":":
+    if sign == " " or sign.rstrip(" :").endswith(" is"):
         before = found.string[max(0, found.start() - 20) : found.start()]
         if re.search(r"(^|\s)--[a-z-]*$", before):
             return mixed or bool(found["quote"])
@@ -159,7 +175,9 @@ def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
     if found["quote"]:
         return password or mixed or (len(value) >= 8 and " " not in value and word != "_KEY")
     if word == "_KEY":
-        return mixed and len(value) >= 12
+        return mixed and len(value) >= 12 and not re.fullmatch(r"([a-z]+[_:-])+v?\d{1,4}", value)
+    if word.lower() in ("_pass", ".pass"):
+        return mixed
     if sign == "=" and (word.isupper() or password):
         return value.lower() != word.lower() and (password or not value.isdigit())
     if password:

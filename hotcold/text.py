@@ -13,8 +13,8 @@ _INVISIBLE = dict.fromkeys(
         *range(0xE0000, 0xE0080),  # Tag characters: unseen by people, read by models.
     ]
 )
-_ENTRY_MARK = r"(?i)\[\s*(m\d+(?:\s*[,;]\s*m\d+)*)\s*\]"
-_FRAME_TAG = r"(?i)<(?=\s*/?\s*(?:hotcold|system[-_]|function_|antml))"
+_ENTRY_MARK = r"(?i)\[\s*+(m\d++(?:\s*+[,;]\s*+m\d++)*+)\s*+\]"
+_FRAME_TAG = r"(?i)<(?=\s*+/?\s*+(?:hotcold|system[-_]|function_|antml))"
 
 
 def _defused(text: str) -> str:

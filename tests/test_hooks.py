@@ -210,6 +210,7 @@ def test_the_normal_path_imports_nothing_heavy(world, event):
         ("[m1] says so, as does `[m2]`.", [1, 2]),
         ("Use `table[m1]` or\n```\nx = [m2]\n```\nas in [m3].", [3]),
         ("I have:\n- [m1] one\n- [m2] two\n- **[m3]** three\nOnly [m2] applies.", [2]),
+        ("1. [m1] says cents\n2. [m2] means 8443\n3. [m3] so I used pnpm", [1, 2, 3]),
         ("Sources:\n[m1]\n[m2]\n[m3]", [1, 2, 3]),
         ("An m42 screw, [mm1], [m], [42].", []),
     ],

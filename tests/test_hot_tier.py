@@ -328,3 +328,15 @@ def test_rendered_text_stays_data(content, name):
     assert entry.startswith("[m1] ") and "[m9]" not in block and closing == "</hotcold>"
     assert opening.count('"') == 2 and block.lower().count("</hotcold") == 1
     assert "</system-reminder" not in block and not any(ord(c) < 32 for c in opening + entry)
+
+
+def test_another_projects_note_stays_out_of_the_working_set(world):
+    (foreign,) = world.load({"content": "Theirs", "project": "other"})
+    world.branch("feature")
+    world.work(foreign)
+    assert ids_in(world.block()) == []
+
+
+def test_a_long_run_of_spaces_does_not_stall_the_hook(world):
+    world.save("log <" + " " * 90_000 + "end", pin=True)
+    assert "[m1] log < end" in world.session(real=True).start()

@@ -171,3 +171,31 @@ def test_a_dry_run_reports_the_same_and_changes_nothing(world):
 )
 def test_times(spelling, meaning):
     assert parse_time("time", spelling, 0) == datetime.fromisoformat(meaning).timestamp()
+
+
+def test_owners_ids_and_secret_refs_keep_lines_apart(world):
+    lines = [{"content": "Same", "id": 50}, {"content": "Same", "id": 51}]
+    lines += [{"content": "Same", "ref": f"token={value}1234efgh"} for value in ("abcd", "wxyz")]
+    lines += [{"content": "Private", "agent": "scout"}]
+    assert (load(world, lines).imported, load(world, lines).imported) == (5, 0)
+    assert world.find("private") == []
+    with pytest.raises(InputError, match="JSON array"):
+        load(world, json.dumps(lines, indent=1).encode())
+
+
+def test_a_project_from_another_machine_can_be_mapped(world):
+    line = b'{"content": "Moved", "project": "/elsewhere/store"}'
+    world.cli("import", "-", "--map", "/elsewhere/store=.", stdin=line)
+    assert world.find("moved") == [1]
+
+
+def test_a_merge_never_hides_both_versions_or_reopens_a_private_note(world, other):
+    world.load("Port 80", "Port 81", {"content": "Plan", "scope": "global"})
+    load(other, exported(world))
+    graph.link(other.ws(), 2, 1, "supersedes")
+    graph.link(world.ws(), 1, 2, "supersedes")
+    editing.update(world.ws(agent="scout"), 3, scope="agent")
+    ours, theirs = exported(world), exported(other)
+    load(other, ours)
+    load(world, theirs)
+    assert world.find("") == other.find("") == [1]

@@ -132,3 +132,20 @@ def test_memories_arrive_with_a_prompt_a_file_and_an_error(world, claude):
     seen = [[name for name, note in notes.items() if note["content"] in r] for r in requests]
     assert seen == [["prompt"], ["prompt", "file"], ["prompt", "file", "error"]]
     assert [world.uses(number) for number in (1, 2, 3)] == [0, 0, 1]
+
+
+def test_a_rule_said_once_is_in_the_next_first_request(claude):
+    claude.run("always use tabs", [{"text": "Will do."}])
+    (request,) = claude.run("Hello.", [{"text": "Hello."}])
+    assert "[m1] always use tabs" in request
+
+
+def test_a_failure_its_fix_and_the_same_failure_bring_the_fix_back(world, claude):
+    (world.project / "app.py").write_text("import tomlkit_settings\n")
+    fix = {"file_path": str(world.project / "tomlkit_settings.py"), "content": "PORT = 1\n"}
+    run = {"tools": [{"name": "Bash", "input": {"command": "python3 -B app.py"}}]}
+    turns = [run, {"tools": [{"name": "Write", "input": fix}]}, run, {"text": "Fixed."}]
+    claude.run("Carry on.", turns, "--allowedTools", "Bash,Write")
+    os.remove(fix["file_path"])
+    before, after = claude.run("Carry on.", [run, {"text": "Seen."}], "--allowedTools", "Bash")
+    assert "Fixed by" not in before and "Fixed by changing tomlkit_settings.py" in after

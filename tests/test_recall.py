@@ -322,6 +322,10 @@ def test_saving_the_same_text_reinforces_it(world):
         ("Tests run with make test", "Run the tests with `make test`", "same"),
         ("The API runs on port 80", "Invoices are kept for 7 years", None),
         ("Use tabs", "Use Postgres", None),
+        ("Require numpy < 2.0", "Require numpy >= 2.0", "conflict"),
+        ("The heap limit is 1.5 GB", "The heap limit is 5.1 GB", "conflict"),
+        ("Billing depends on auth", "Auth depends on billing", "conflict"),
+        ("Tabs in Go and spaces in Python", "Spaces in Go and tabs in Python", "conflict"),
     ],
 )
 def test_conflicts_and_restatements(first, second, verdict):
@@ -371,3 +375,11 @@ def test_a_timeline_follows_the_conversation(world):
     world.load(*turns("a", "one"), *turns("b", "elsewhere"), *turns("a", "two", "three", "four"))
     (detail,) = reading.fetch(world.ws(), [3], around=1).details
     assert [memory.content for memory in detail.timeline] == ["one", "two", "three"]
+
+
+def test_a_correction_of_case_is_kept_and_a_narrower_one_is_refused(world):
+    assert world.save("Use git branch -d") != world.save("Use git branch -D")
+    assert world.save("Use Yarn", supersedes=world.save("Use yarn")) == 4
+    rule = world.save("Use tabs", memory_type="preference")
+    with pytest.raises(InputError, match="would be lost there"):
+        world.save("Use spaces here", scope="project", supersedes=rule)

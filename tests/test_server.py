@@ -158,3 +158,19 @@ def test_starting_the_server_loads_no_numerical_library():
         "print({'sklearn', 'numpy', 'onnxruntime'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_text_that_looks_like_json_stays_as_typed(world):
+    world.load("The value is null here", "Other")
+    with world.client() as call:
+        assert ids_in(call("recall", query="null")) == [1]
+        call("update_memory", memory_id=2, content='{"a":1,  "é":1.10}')
+    assert world.ws().require(2).content == '{"a":1,  "é":1.10}'
+
+
+def test_very_long_text_is_read_in_parts(world):
+    world.load("a" * 50_000 + " the end", "b" * 50_000)
+    with world.client() as call:
+        first = call("get_memories", ids=[1, 2])
+        assert len(first) < 40_000 and "from offset 36000" in first and "ask again for m2" in first
+        assert f"[m1] {'a' * 14_000} the end" in call("get_memories", ids=[1], offset=36_000)

@@ -75,7 +75,8 @@ def test_what_is_hot_or_discredited_is_not_offered(world, session):
     )
 
 
-def test_a_file_brings_its_fixes_once_for_each_conversation(session):
+def test_a_file_brings_its_fixes_once_for_each_conversation(world, session):
+    world.load(*({"content": f"Remark {n}", "files": "src/pay.py"} for n in range(60)))
     assert on_file(session, "pay.py") == []
     assert on_file(session, "src/pay.py") == [2]
     assert on_file(session, "src/pay.py", "Edit") == []

@@ -24,7 +24,9 @@ def cited(text: str) -> list[int]:
     if "`" in text:
         text = re.sub(r"`[^`\n]*`", lambda s: "" if re.match(_INDEXING, s[0]) else s[0], text)
     if text.count("\n") >= _RECITAL - 1 and len(set(listed(text))) >= _RECITAL:
-        text = re.sub(_LEADING_ID + r"(?=.*\w)", "", text)
+        text = re.sub(
+            _LEADING_ID + r"(?![*`]* (?:says|means|so|tells|shows|requires)\b)(?=.*\w)", "", text
+        )
     groups = re.findall(_CITATION, text)
     return list(dict.fromkeys(int(n) for group in groups for n in re.findall(r"\d+", group)))
 

@@ -32,6 +32,15 @@ def size(path: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
+def launch_folder(path: str) -> str | None:
+    """Where the session began, going by the first line that says."""
+    with open(path, "rb") as file:
+        for _ in range(200):
+            if folder := _string((_parsed(file.readline(MAX_LINE)) or {}).get("cwd")):
+                return folder
+    return None
+
+
 def read(path: str, offset: int, budget: int) -> tuple[list[Event], int]:
     """Return the events in about `budget` bytes from `offset`, and the offset to go on from."""
     events: list[Event] = []

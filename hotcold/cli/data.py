@@ -38,6 +38,10 @@ def export(
 def import_file(
     ctx: typer.Context,
     path: Annotated[Path, typer.Argument(help="A JSON Lines file, or - for stdin.")],
+    mapped: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="OLD=NEW", help="Put a project's notes in another."),
+    ] = None,
     dry_run: common.DryRun = False,
     project: common.Project = None,
     as_json: common.Json = False,
@@ -49,11 +53,16 @@ def import_file(
     from hotcold.service import interchange
 
     ws = common.workspace(ctx, project)
+    renamed = {old: new for old, _, new in (pair.partition("=") for pair in mapped or ())}
+    if not all(renamed.values()):
+        raise InputError("--map takes OLD=NEW, such as /old/shop=.")
     with common.progress() as bar:
         file = sys.stdin.buffer if str(path) == "-" else ctx.with_resource(path.open("rb"))
         if str(path) != "-" and path.is_file():
             file = bar.wrap_file(file, path.stat().st_size, description="Importing")
-        report = interchange.import_records(ws, interchange.json_lines(file), dry_run=dry_run)
+        report = interchange.import_records(
+            ws, interchange.json_lines(file), dry_run=dry_run, renamed=renamed
+        )
     common.emit(
         as_json, asdict(report) | {"records": dict(report.records)}, _summary(report, dry_run)
     )
@@ -97,7 +106,8 @@ def _summary(report: "Report", dry_run: bool) -> str:
     parts = [f"{'Would import' if dry_run else 'Imported'} {text.memories(report.imported)}"]
     parts += [f"{number:,} {what}" for what, number in counts.items() if number]
     ignored = f" Unknown fields were left out: {', '.join(report.ignored_fields)}."
-    return text.one_line("; ".join(parts) + "." + ignored * bool(report.ignored_fields))
+    places = f" Projects: {', '.join(report.projects[:10])}." * bool(report.projects)
+    return text.one_line("; ".join(parts) + "." + places + ignored * bool(report.ignored_fields))
 
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

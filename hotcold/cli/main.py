@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hotcold import __version__
-from hotcold.cli import common, data, notes, policy, search, setup, tier
+from hotcold.cli import common, data, journal, learning, notes, policy, search, setup, tier
 from hotcold.errors import HotcoldError
 
 app = typer.Typer(
@@ -22,10 +22,13 @@ for panel, module in {
     "Save and change": notes,
     "Find": search,
     "The hot tier": tier,
+    "Learning": learning,
     "Data": data,
 }.items():
     for name, command in module.COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)
+for name, group in journal.GROUPS.items():
+    app.add_typer(group, name=name, rich_help_panel="Learning")
 app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")
 
 

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from hotcold import fields, model
-from hotcold.cli import common
+from hotcold.cli import common, search
 from hotcold.errors import InputError
 from hotcold.service import consolidate as consolidation
-from hotcold.service import editing, graph, replies
+from hotcold.service import editing, graph, recall, replies
 from hotcold.service import forget as forgetting
 from hotcold.service import remember as remembering
 from hotcold.transfer.exporter import memory_record
@@ -34,6 +34,7 @@ def remember(
         str | None, typer.Option(help="The id of the memory that this corrects.")
     ] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Show it in every session.")] = False,
+    closes: Annotated[str | None, typer.Option(help="Deferred work that this settles: d3.")] = None,
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
@@ -52,6 +53,7 @@ def remember(
         scope=scope,
         supersedes=supersedes,
         pin=pin,
+        closes=closes,
     )
     notices = {
         "repeated": saved.repeated,
@@ -108,16 +110,48 @@ def rate(
 
 def forget(
     ctx: typer.Context,
-    ids: Annotated[list[str], typer.Argument(help="Such as m42.")],
+    ids: Annotated[list[str] | None, typer.Argument(help="Such as m42.")] = None,
+    session: Annotated[str | None, typer.Option(help="All that one session left.")] = None,
+    everything: Annotated[bool, typer.Option("--everything", help="All of this project.")] = False,
+    turns: Annotated[bool, typer.Option("--turns", help="Captured turns only.")] = False,
+    memory_type: common.MemoryType = None,
+    tags: common.Tags = None,
+    file: search.File = None,
+    since: search.Since = None,
+    until: search.Until = None,
+    scope: search.Scope = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Delete the set, rather than preview it.")
+    ] = False,
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Delete memories and their history for good.
+    """Delete memories for good: by id at once, or a set after a preview.
 
-    Example: hotcold forget m42
+    Example: hotcold forget --turns --until 30d --yes
     """
     ws = common.workspace(ctx, project)
-    result = forgetting.erase(ws, [ws.require(memory_id) for memory_id in ids])
+    if ids and any((session, everything, turns, memory_type, tags, file, since, until, scope)):
+        raise InputError("Give ids or a filter, not both.")
+    if ids:
+        selection = forgetting.Selection([ws.require(memory_id) for memory_id in ids])
+    else:
+        filters = recall.narrowed(
+            ws,
+            memory_type=memory_type,
+            tags=common.joined(tags),
+            file=file,
+            since=since,
+            until=until,
+            scope=scope,
+            session=session,
+        )
+        selection = forgetting.select(ws, filters, whole_project=everything, turns=turns)
+    if not (ids or yes):
+        preview = {"would_forget": [memory.label for memory in selection.memories]}
+        common.emit(as_json, preview, replies.doomed(ws, selection, "Add --yes to do it."))
+        return
+    result = forgetting.erase(ws, selection)
     data = {"forgotten": [f"m{number}" for number in result.ids], "erased": result.erased}
     common.emit(as_json, data, replies.forgotten(result))
 

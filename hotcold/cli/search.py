@@ -163,7 +163,7 @@ def show(
                 "timeline": [memory.label for memory in detail.timeline],
             }
         )
-        lines.append(replies.fetched(ws, reading.Fetched([detail], [])))
+        lines.append(replies.fetched(ws, reading.Fetched([detail], [], [])))
         for at, action, source, about in history:
             was = (
                 f"{'; was' * (action == 'edited')} {json.dumps(about, ensure_ascii=False)}"

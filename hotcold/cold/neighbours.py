@@ -3,10 +3,9 @@
 from hotcold.cold import candidates
 from hotcold.cold.query import understand
 from hotcold.cold.tuning import Tuning
-from hotcold.model import MEMORY_TYPES, Filters, Memory
+from hotcold.model import NOTE_TYPES, Filters, Memory
 from hotcold.store.store import Store
 
-NOTE_TYPES = tuple(kind for kind in MEMORY_TYPES if kind not in ("conversation", "episodic"))
 _LITERAL = Tuning(spelling=0, abbreviation=0, joined=0, date=0)
 _COMPARED = 12
 _LONGEST = 4000

@@ -70,6 +70,8 @@ def _session_start(call: Call) -> dict[str, Any]:
     )
     try:
         ws = call.workspace()
+        if ws.mode == "off":
+            return {}
         known = _already_shown(call, ws)
         pid = os.environ.get("CLAUDE_PID", "")
         host = Host(int(pid) if pid.isdecimal() else None, call.text("transcript_path"))
@@ -95,6 +97,7 @@ def _already_shown(call: Call, ws: Workspace) -> list[int]:
     until = time.monotonic() + _CATCH_UP_SECONDS
     with ws.store.db.waiting(0.3), suppress(StoreBusyError, OSError):
         injection.catch_up(ws, until)
+        injection.refresh_documents(ws, until + _CATCH_UP_SECONDS)
         if ws.session and call.text("source") in ("resume", "fork"):
             from hotcold.service import harvest
 
@@ -107,34 +110,36 @@ def _subagent_start(call: Call) -> dict[str, Any]:
     from hotcold.service import injection
 
     host = Host(subagent=call.text("agent_id") or "subagent")
-    return call.output(injection.inject(call.workspace(), host).text)
+    ws = call.workspace()
+    return {} if ws.mode == "off" else call.output(injection.inject(ws, host).text)
 
 
 def _harvest(call: Call) -> dict[str, Any]:
     """Prints nothing: any output at Stop makes the model carry on."""
-    from hotcold.service import harvest
+    from hotcold.service import harvest, upkeep
 
     name = call.text("hook_event_name")
     # Compaction ends with a SubagentStop of no type, whose summary repeats old citations.
     if not call.text("session_id") or (name == "SubagentStop" and not call.text("agent_type")):
         return {}
     ws = call.workspace()
-    try:
-        for field in ("transcript_path", "agent_transcript_path"):
-            if path := call.text(field):
-                harvest.harvest(ws, path, call.until)
-    except OSError:
-        _end_turn(call, ws)
-        raise
-    _end_turn(call, ws)
-    return {}
-
-
-def _end_turn(call: Call, ws: Workspace) -> None:
-    from hotcold.service import harvest
-
-    if call.text("hook_event_name").endswith("Stop"):
+    paths = list(filter(None, map(call.text, ("transcript_path", "agent_transcript_path"))))
+    if ws.mode == "off":
+        for path in paths:
+            harvest.pass_over(ws, path)
+        return {}
+    unreadable = None
+    for path in paths:
+        try:
+            harvest.harvest(ws, path, call.until)
+        except OSError as error:
+            unreadable = error
+    if name.endswith("Stop"):
         harvest.end_turn(ws, call.text("last_assistant_message"))
+    upkeep.after_turn(ws, ending=name == "SessionEnd")
+    if unreadable:
+        raise unreadable
+    return {}
 
 
 def _timely(call: Call) -> dict[str, Any]:
@@ -158,7 +163,8 @@ def _timely(call: Call) -> dict[str, Any]:
 
     offer = {"prompt": timely.for_prompt, "file": timely.for_file, "error": timely.for_error}
     host = Host(subagent=call.text("agent_id"))
-    return call.output(offer[occasion](call.workspace(), host, subject))
+    ws = call.workspace()
+    return {} if ws.mode == "off" else call.output(offer[occasion](ws, host, subject))
 
 
 _HANDLERS: dict[str, Callable[[Call], dict[str, Any]]] = {

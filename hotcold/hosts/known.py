@@ -94,9 +94,13 @@ class Host(NamedTuple):
                 settings.put(("hooks", event), others + ours)
 
 
+def claude_code_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
 def hosts() -> dict[str, Host]:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    config = Path(moved or "~/.claude").expanduser().absolute()
+    config = claude_code_folder()
     state = (config if moved else Path.home()) / ".claude.json"
     desktop = _application_data() / "Claude"
     return {

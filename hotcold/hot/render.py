@@ -26,10 +26,10 @@ def missing_files(memory: Memory, project: Project) -> list[str]:
 
 def warnings(memory: Memory, project: Project) -> list[str]:
     """Reasons to doubt a memory, for wherever it is shown."""
-    doubts = [memory.status] if memory.status != "active" else []
+    doubts = [memory.status.replace("candidate", "unreviewed")] if memory.status != "active" else []
     if memory.discredited:
         doubts.append(f"rated {memory.verdict}")
-    if gone := missing_files(memory, project):
+    if memory.memory_type != "episodic" and (gone := missing_files(memory, project)):
         doubts.append(f"possibly stale: {text.clip(text.one_line(gone[0]), 80)} is gone")
     return doubts
 

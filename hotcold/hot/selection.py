@@ -56,7 +56,7 @@ def contenders(latest: Sequence[tuple[int, int]], slots: int) -> list[int]:
 
 
 def assess(policy: Policy, memory: Memory, usage: Usage, at: salience.Moment) -> Candidate:
-    if memory.status != "active" or memory.discredited or usage.hold:
+    if not memory.fit_to_inject or usage.hold:
         return Candidate(memory, usage, salience.score(policy, memory, usage, at), None, False)
     score = salience.score(policy, memory, usage, at) if usage.uses else 0.0
     earned = (

@@ -14,18 +14,20 @@ from mcp.types import ToolAnnotations
 from hotcold import __version__, bundled
 from hotcold.errors import HotcoldError, StoreError
 from hotcold.server import catalog
+from hotcold.server.learning_tools import LearningTools
 from hotcold.server.runtime import Runtime
 from hotcold.server.tools import Tools
 from hotcold.service import resources
 
 
 def build(runtime: Runtime) -> MCPServer[Any]:
-    tools = Tools(runtime)
+    tools, learning = Tools(runtime), LearningTools(runtime)
+    methods = [getattr(tools if hasattr(tools, name) else learning, name) for name in catalog.TOOLS]
     server: MCPServer[Any] = MCPServer(
         "hotcold",
         version=__version__,
         instructions=bundled.resource("instructions.md"),
-        tools=[_tool(runtime, getattr(tools, name)) for name in catalog.TOOLS],
+        tools=[_tool(runtime, method) for method in methods],
         log_level="CRITICAL",
     )
     for name, description in resources.DESCRIPTIONS.items():

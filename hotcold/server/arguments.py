@@ -17,7 +17,7 @@ def _none_if_blank(value: object) -> object:
 
 def _as_text(value: object) -> object:
     """Undo a host's reading of text such as `[1,2]` or `404` as JSON."""
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def _loose(**schema: object) -> tuple[Any, ...]:
@@ -28,8 +28,12 @@ def about(description: str) -> Any:
     return Field(description=description)
 
 
+def one_of(options: tuple[str, ...]) -> Any:
+    return WithJsonSchema({"enum": list(options)})
+
+
+# Never optional, but "" by default: the SDK reads the strings of any other type as JSON first.
 Text = Annotated[str, BeforeValidator(_as_text)]
-MaybeText = Annotated[str | None, BeforeValidator(_as_text), WithJsonSchema({"type": "string"})]
 Switch = Annotated[bool | None, *_loose(type="boolean")]
 Number = Annotated[int | None, *_loose(type="integer")]
 Importance = Annotated[int | None, *_loose(type="integer", minimum=1, maximum=5)]
@@ -42,4 +46,4 @@ SearchScope = Annotated[str | None, *_loose(enum=[*model.SCOPES, "all"])]
 Mode = Annotated[str | None, *_loose(enum=list(model.MODES))]
 Rating = Annotated[str, WithJsonSchema({"enum": list(model.RATINGS)})]
 Relation = Annotated[str | None, *_loose(enum=list(model.RELATIONS))]
-Project = Annotated[MaybeText, about("Name or folder; omit for the current one")]
+Project = Annotated[Text, about("Name or folder; omit for the current one")]

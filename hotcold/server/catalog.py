@@ -19,6 +19,11 @@ TOOLS = {
     "unlink_memories": WRITES,
     "related_memories": READS,
     "consolidate": WRITES,
+    "review_candidates": WRITES,
+    "episodes": WRITES,
+    "deferred_work": WRITES,
+    "learning_log": WRITES,
+    "bootstrap": WRITES,
     "hot_cache_status": READS,
     "memory_stats": READS,
 }

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from hotcold.errors import HotcoldError, StoreError
+from hotcold.errors import HotcoldError, InputError, StoreError
 from hotcold.service import semantic
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
@@ -38,6 +38,10 @@ class Runtime:
             name = (project or "").strip() or self._project
             try:
                 ws = Workspace(self._home, source="assistant", project=name, folder=self._folder)
+                if ws.mode == "off":
+                    raise InputError(
+                        "hotcold is off in this project. `hotcold switch on` undoes that."
+                    )
                 yield ws.in_session(self._hosted_session(ws) or self._conversation(starting))
             except StoreError:
                 self._home.close()  # The file may have been repaired or replaced by next time.

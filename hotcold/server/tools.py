@@ -20,6 +20,9 @@ from hotcold.service import (
     status,
 )
 
+# Claude Code swaps a result of about 50,000 characters or more for a file path.
+_REPLY_CHARS = 36_000
+
 
 class Tools:
     def __init__(self, runtime: Runtime) -> None:
@@ -36,7 +39,8 @@ class Tools:
         scope: Annotated[a.Scope, a.about("Default: project, or global for a preference")] = None,
         supersedes: Annotated[a.MaybeId, a.about("Id of the memory that this corrects")] = None,
         pin: Annotated[a.Switch, a.about("Show in every session; only if the user asks")] = None,
-        project: a.Project = None,
+        closes: Annotated[a.Strings, a.about("Deferred work that this settles, such as d3")] = None,
+        project: a.Project = "",
     ) -> str:
         """Save something for later sessions: a preference or correction from the user, a decision,
         a fix, a convention. Use memory_type preference only for the user's own standing rules."""
@@ -51,29 +55,30 @@ class Tools:
                 scope=scope,
                 supersedes=supersedes,
                 pin=bool(pin),
+                closes=closes,
             )
             return replies.saved(ws, saved)
 
     def recall(
         self,
         query: Annotated[
-            a.MaybeText,
+            a.Text,
             a.about(
                 'Words or a question; also "phrase", AND, OR, NOT, NEAR, prefix*. Empty: newest'
             ),
-        ] = None,
+        ] = "",
         mode: a.Mode = None,
         limit: a.Number = None,
         offset: a.Number = None,
         memory_type: a.MemoryType = None,
         tags: a.Strings = None,
-        file: a.MaybeText = None,
-        since: Annotated[a.MaybeText, a.about("2026-05-31 or 7d")] = None,
-        until: a.MaybeText = None,
+        file: a.Text = "",
+        since: Annotated[a.Text, a.about("2026-05-31 or 7d")] = "",
+        until: a.Text = "",
         min_importance: a.Importance = None,
         scope: a.SearchScope = None,
         expand_relations: a.Switch = None,
-        project: a.Project = None,
+        project: a.Project = "",
     ) -> str:
         """Search memories from earlier sessions, best first. get_memories gives full text. Cite any
         that you rely on by its bracketed id; outside Claude Code, also call mark_used."""
@@ -90,7 +95,7 @@ class Tools:
             )
             results = recall.recall(
                 ws,
-                query or "",
+                query,
                 filters,
                 mode=mode,
                 limit=10 if limit is None else limit,
@@ -105,13 +110,16 @@ class Tools:
         self,
         ids: a.Strings,
         around: Annotated[a.Number, a.about("Timeline neighbours to add on each side")] = None,
-        project: a.Project = None,
+        offset: Annotated[a.Number, a.about("Where to go on in a very long text")] = None,
+        project: a.Project = "",
     ) -> str:
         """Read memories in full, with their details and links."""
         with self._open(project) as ws:
-            return replies.fetched(ws, reading.fetch(ws, ids, around or 0))
+            return replies.fetched(
+                ws, reading.fetch(ws, ids, around or 0, start=offset or 0, limit=_REPLY_CHARS)
+            )
 
-    def get_context(self, project: a.Project = None) -> str:
+    def get_context(self, project: a.Project = "") -> str:
         """Load the user's preferences and key memories. Call once at the start of a conversation
         that has no <hotcold> block. Then report the ids that you rely on with mark_used."""
         with self._open(project, starting=True) as ws:
@@ -123,7 +131,7 @@ class Tools:
                 block += f"\nKnown projects: {text.one_line(', '.join(others[:20]))}."
             return block
 
-    def mark_used(self, ids: a.Strings, project: a.Project = None) -> str:
+    def mark_used(self, ids: a.Strings, project: a.Project = "") -> str:
         """Record that these memories informed your answer, so that they are loaded in later
         conversations. Not needed in Claude Code, which reads your citations."""
         with self._open(project) as ws:
@@ -140,13 +148,13 @@ class Tools:
     def update_memory(
         self,
         memory_id: a.Id,
-        content: a.MaybeText = None,
+        content: a.Text = "",
         memory_type: a.MemoryType = None,
         tags: a.Strings = None,
         importance: a.Importance = None,
         files: a.Strings = None,
         scope: a.Scope = None,
-        project: a.Project = None,
+        project: a.Project = "",
     ) -> str:
         """Change a memory's fields; earlier values stay in its history. If the fact itself has
         changed, use remember with supersedes."""
@@ -163,15 +171,34 @@ class Tools:
             )
             return f"Updated {memory.label}."
 
-    def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.MaybeText = None) -> str:
+    def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.Text = "") -> str:
         """Say how a memory held up. An outdated or wrong one stops being loaded at once."""
         with self._open() as ws:
             return replies.rated(editing.rate(ws, memory_id, rating, reason), rating)
 
-    def forget(self, memory_id: a.Id) -> str:
-        """Delete a memory and its history for good. Only when the user asks."""
-        with self._open() as ws:
-            return replies.forgotten(forget.forget(ws, memory_id))
+    def forget(
+        self,
+        memory_id: a.MaybeId = None,
+        session: a.Text = "",
+        whole_project: a.Switch = None,
+        memory_type: a.MemoryType = None,
+        tags: a.Strings = None,
+        until: a.Text = "",
+        confirm: a.Switch = None,
+        project: a.Project = "",
+    ) -> str:
+        """Delete a memory for good, only when the user asks. For a session, the project or a
+        filtered set it gives a preview; repeat with confirm once the user agrees."""
+        with self._open(project) as ws:
+            if memory_id is not None:
+                return replies.forgotten(forget.forget(ws, memory_id))
+            filters = recall.narrowed(
+                ws, memory_type=memory_type, tags=tags, until=until, session=session
+            )
+            selection = forget.select(ws, filters, whole_project=bool(whole_project))
+            if confirm:
+                return replies.forgotten(forget.erase(ws, selection))
+            return replies.doomed(ws, selection, "If the user agrees, repeat with confirm.")
 
     def promote(self, memory_id: a.Id) -> str:
         """Load a memory at the start of sessions, until it goes unused for a while."""
@@ -214,7 +241,7 @@ class Tools:
             ledger.note_shown(ws, "listed", {related.memory.id: 0 for related in found})
             return replies.related(ws, found)
 
-    def consolidate(self, apply: a.Switch = None, project: a.Project = None) -> str:
+    def consolidate(self, apply: a.Switch = None, project: a.Project = "") -> str:
         """Preview folding near-duplicate notes into the fullest one; apply does it. The originals
         are kept, superseded."""
         with self._open(project) as ws:
@@ -223,12 +250,12 @@ class Tools:
                 consolidate.apply(ws, groups)
             return replies.consolidated(ws, groups, applied=bool(apply))
 
-    def hot_cache_status(self, project: a.Project = None) -> str:
+    def hot_cache_status(self, project: a.Project = "") -> str:
         """Show which memories load at session start and why, the budget used and the hit rate."""
         with self._open(project) as ws:
             return replies.hot_status(status.hot_tier(ws))
 
-    def memory_stats(self, project: a.Project = None) -> str:
+    def memory_stats(self, project: a.Project = "") -> str:
         """Count memories by type and scope, links by relation, and list the projects."""
         with self._open(project) as ws:
             return replies.statistics(status.statistics(ws))

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from hotcold import likeness
 from hotcold.cold import clusters
-from hotcold.cold.neighbours import NOTE_TYPES
-from hotcold.model import MAX_FILES, MAX_TAGS, Filters, Memory
+from hotcold.model import MAX_FILES, MAX_TAGS, NOTE_TYPES, Filters, Memory
 from hotcold.service import editing, graph
 from hotcold.service.workspace import Workspace
 

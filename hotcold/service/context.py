@@ -7,7 +7,7 @@ from hotcold import text
 from hotcold.hot import render, selection
 from hotcold.hot.selection import Candidate
 from hotcold.model import DELIBERATE_SOURCES, Memory
-from hotcold.service import tier, working_set
+from hotcold.service import handoff, tier, working_set
 from hotcold.service.workspace import Workspace
 
 # The cache's tag for rendered blocks, which must go when a memory in one does.
@@ -39,6 +39,7 @@ class Context:
             session = ws.store.sessions.find(ws.session) if ws.session else None
             self.working = working_set.choose(ws, session, self.survey.recent, self.survey.uses)
             self._decisions = self._sound_decisions()
+            self._handoff = handoff.lines(ws)
             self._has_memories = any(ws.store.scopes.get(n).memories for n in ws.scope_ids())
         self._fill()
 
@@ -75,7 +76,7 @@ class Context:
     def project_lines(self) -> list[Line]:
         hot = {candidate.memory.id for candidate in self.hot}
         key = [memory for memory in self._decisions if memory.id in hot or _is_key(memory)]
-        return self.lines(key[:_KEY_DECISIONS])
+        return [*map(Line, self._handoff), *self.lines(key[:_KEY_DECISIONS])]
 
     def lines(self, memories: list[Memory]) -> list[Line]:
         return [Line(self.entries.line(memory), memory) for memory in memories]

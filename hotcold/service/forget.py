@@ -1,32 +1,104 @@
 """Deletes memories so that their text is gone from the disk, not only from view."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from hotcold.model import IdLike, Memory
+from hotcold.errors import InputError
+from hotcold.model import STATUSES, Filters, IdLike, Memory
+from hotcold.service import sessions
 from hotcold.service.context import BLOCKS
 from hotcold.service.workspace import Workspace
+from hotcold.store.search import any_of
+from hotcold.store.sessions import Session
+from hotcold.terms import content_terms
+
+_ECHOES = 10
 
 
 class Forgotten(NamedTuple):
     """`replaced` are older memories that these had superseded. They stay hidden.
 
-    `erased` is false if another process kept the log or the cache from being cleared.
+    `erased` is false if another process kept the log or the cache from being cleared. `echoes` are
+    captured memories that still say much the same.
     """
 
     ids: list[int]
     replaced: list[int]
     erased: bool
+    echoes: list[int]
+
+
+class Selection(NamedTuple):
+    """All that a bulk forgetting would remove. Episodes here are those with no memory yet."""
+
+    memories: list[Memory]
+    episodes: Sequence[int] = ()
+    tasks: Sequence[int] = ()
+    sessions: Sequence[Session] = ()
+    project_id: int | None = None
+
+
+def select(
+    ws: Workspace, filters: Filters, *, whole_project: bool = False, turns: bool = False
+) -> Selection:
+    """A session, the project, the captured turns, or whatever the filters pass."""
+    store, project_id = ws.store, ws.project_id()
+    narrowed = filters._replace(session=None, statuses=()) != Filters(
+        filters.scope_ids, statuses=()
+    )
+    if not (narrowed or filters.session or whole_project or turns):
+        raise InputError("Say what to forget: an id, a session, the project, or a filter.")
+    session = sessions.resolve(ws, filters.session) if filters.session else None
+    scope_ids = ws.scope_ids("project") if whole_project else filters.scope_ids
+    if session and not whole_project:
+        scope_ids = [*scope_ids, session.scope_id]
+    filters = filters._replace(
+        scope_ids=scope_ids, statuses=STATUSES, session=session and session.key
+    )
+    memories = list(store.memories.each(filters))
+    if turns:
+        return Selection(
+            [m for m in memories if (m.source, m.memory_type) == ("capture", "conversation")]
+        )
+    if narrowed:
+        return Selection(memories)
+    if session:
+        own = store.journal.episodes(session=session.key, closed_at=None)
+        return Selection(memories, [episode.id for episode in own], sessions=[session])
+    return Selection(
+        memories,
+        [episode.id for episode in store.journal.episodes(scope_id=project_id, closed_at=None)],
+        [task.id for task in store.journal.tasks(scope_id=project_id)],
+        store.sessions.of_scope(project_id or 0),
+        project_id,
+    )
 
 
 def forget(ws: Workspace, memory_id: IdLike) -> Forgotten:
-    return erase(ws, [ws.require(memory_id)])
+    return erase(ws, Selection([ws.require(memory_id)]))
 
 
-def erase(ws: Workspace, memories: list[Memory]) -> Forgotten:
+def erase(ws: Workspace, selection: Selection) -> Forgotten:
     with ws.store.write():
-        present = ws.visible(memory.id for memory in memories)
+        present = ws.visible(memory.id for memory in selection.memories)
         links = ws.store.links.touching(present)
         replaced = [k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present]
         ws.store.memories.delete(list(present.values()))
+        ws.store.journal.delete("episodes", list(selection.episodes))
+        ws.store.journal.delete("tasks", list(selection.tasks))
+        for session in selection.sessions:
+            ws.store.sessions.blank(session)
+        if selection.project_id:
+            ws.store.scopes.forget_documents(selection.project_id)
     erased = [ws.home.cache.evict(BLOCKS), ws.store.db.empty_log()]
-    return Forgotten(list(present), replaced, all(erased))
+    echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]
+    return Forgotten(list(present), replaced, all(erased), list(dict.fromkeys(echoes))[:_ECHOES])
+
+
+def _echoes(ws: Workspace, memory: Memory) -> list[int]:
+    """Captured turns and episodes that hold every term of a forgotten note."""
+    terms = sorted(content_terms(memory.content[:500]))
+    if len(terms) < 2:
+        return []
+    filters = Filters(ws.scope_ids("all"), ("conversation", "episodic"))
+    return ws.store.search.match(any_of(terms)._replace(operator="and"), filters, _ECHOES)

@@ -87,6 +87,11 @@ def _supersede(ws: Workspace, new: Memory, old: Memory) -> None:
     """The correction takes the old one's pin and standing, so it is seen wherever that was."""
     if new.status != "active":
         raise InputError(f"{new.label} is {new.status}, so it cannot supersede another memory.")
+    if new.scope_id != old.scope_id and new.scope != "global":
+        raise InputError(
+            f"{old.label} is seen where {new.label} is not, and would be lost there. "
+            f"Give the correction the same scope ({old.scope}), or keep both."
+        )
     if old.status == "superseded":
         if (latest := editing.successor(ws, old)) not in (None, new.id):
             raise InputError(f"{old.label} was already superseded by m{latest}. Supersede that.")

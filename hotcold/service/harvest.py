@@ -1,18 +1,21 @@
 """Reads what is new in a session's transcript, and enters it in the ledger exactly once."""
 
+import os
 import time
 from collections.abc import Iterable
+from typing import Any
 
-from hotcold.capture import reuse, transcript
+from hotcold.capture import reuse, speech, transcript
 from hotcold.capture.activity import Activity, Mention
 from hotcold.capture.transcript import Event
 from hotcold.model import EVIDENCE
 from hotcold.project import relative_path
 from hotcold.service import ledger
 from hotcold.service.ledger import Account
+from hotcold.service.recorder import Recorder
 from hotcold.service.workspace import Workspace
 from hotcold.store.sessions import Cursor
-from hotcold.terms import STOP_WORDS, content_terms
+from hotcold.terms import content_terms
 
 # Each chunk is one transaction, so other writers never wait long and a kill loses nothing.
 _CHUNK_BYTES = 2 * 2**20
@@ -20,24 +23,31 @@ _RECENT_FILES = 20
 _REPLIES_CHECKED_FOR_REUSE = 30
 
 
-def harvest(ws: Workspace, path: str, until: float) -> Cursor:
-    """Read on from the saved cursor, until the end or until `until` on the monotonic clock."""
-    cursor = _cursor(ws, path)
+def harvest(ws: Workspace, path: str, until: float, *, past: bool = False) -> Cursor:
+    """Read on from the saved cursor, until the end or until `until` on the monotonic clock.
+
+    A `past` session is captured, but moves no clock and earns no memory anything.
+    """
+    cursor = cursor_of(ws, path)
     while cursor.read_to < transcript.size(path):
         events, read_to = transcript.read(path, cursor.read_to, _CHUNK_BYTES)
         if read_to == cursor.read_to:
             break
         with ledger.account(ws) as page:
             # Another hook may have read the same part while this one waited for the lock.
-            if (latest := _cursor(ws, path)).read_to != cursor.read_to:
+            if (latest := cursor_of(ws, path)).read_to != cursor.read_to:
                 return latest
-            activity = Activity(cursor.state)
-            _enter(ws, page, activity, events)
-            cursor = Cursor(path, read_to, activity.state)
+            cursor = Cursor(path, read_to, _enter(ws, page, cursor, events, past))
             ws.store.sessions.save_cursor(page.session.id, cursor)
         if time.monotonic() > until:
             break
     return cursor
+
+
+def pass_over(ws: Workspace, path: str) -> None:
+    """While hotcold is off, so that what was said is not captured once it is on again."""
+    with ledger.account(ws) as page:
+        ws.store.sessions.save_cursor(page.session.id, Cursor(path, transcript.size(path), {}))
 
 
 def end_turn(ws: Workspace, last_message: str) -> None:
@@ -48,33 +58,50 @@ def end_turn(ws: Workspace, last_message: str) -> None:
         _mention(ws, page, Activity({}).follow(Event("reply", text=last_message)))
 
 
-def _cursor(ws: Workspace, path: str) -> Cursor:
+def cursor_of(ws: Workspace, path: str) -> Cursor:
     session = ws.store.sessions.find(ws.session or "")
     cursor = ws.store.sessions.cursors(session.id).get(path) if session else None
     # A file that has shrunk was rewritten. Lines that were counted are known by their uuids.
     return cursor if cursor and cursor.read_to <= transcript.size(path) else Cursor(path, 0, {})
 
 
-def _enter(ws: Workspace, page: Account, activity: Activity, events: list[Event]) -> None:
+def _enter(
+    ws: Workspace, page: Account, cursor: Cursor, events: list[Event], past: bool
+) -> dict[str, Any]:
+    """Return the state to save with the cursor."""
+    activity = Activity(cursor.state)
     followed = [(event, activity.follow(event)) for event in events]
-    once_only = [e.key for e, found in followed if e.kind in ("reply", "prompt") or found]
-    unread = ws.store.sessions.claim_lines(page.session.id, filter(None, once_only)) | {""}
-    fresh = [event for event in events if event.key in unread]
-    if any(event.kind == "reply" for event in fresh):
-        page.work()
-    # A fork has seen all that it copied, but the uses among it were another session's.
-    mentions = [
-        mention
-        for event, found in followed
-        for mention in found
-        if event.key in unread or mention.kind not in (*EVIDENCE, "saved")
-    ]
-    _mention(ws, page, mentions)
-    _credit_reuse(ws, page, fresh, events)
+    # A call and its result share a key, and may be read by different hooks.
+    once = {id(e): e.key + ":result" * (e.kind == "result") for e in events if e.key}
+    unread = ws.store.sessions.claim_lines(page.session.id, once.values())
+    fresh = [event for event in events if not event.key or once[id(event)] in unread]
+    if not past:
+        if any(event.kind == "reply" for event in fresh):
+            page.work()
+        # A fork has seen all that it copied, but the uses among it were another session's.
+        own = set(map(id, fresh))
+        mentions = [
+            mention
+            for event, found in followed
+            for mention in found
+            if id(event) in own or mention.kind not in (*EVIDENCE, "saved")
+        ]
+        _mention(ws, page, mentions)
+        _credit_reuse(ws, page, fresh, events)
+    state = activity.state
+    if fresh and ws.capturing:
+        # A subagent's talk is a draft of its report, but its edits and fixes are real work.
+        subagent = os.path.basename(cursor.path).startswith("agent-")
+        recorder = Recorder(ws, page, cursor.state)
+        recorder.record([e for e in fresh if not subagent or e.kind in ("call", "result")])
+        state |= recorder.state
+    elif ws.capturing:
+        state = cursor.state | state
     if activity.files:
         paths = [relative_path(path, ws.project.checkout) for path in activity.files[-200:]]
         files = dict.fromkeys([*reversed(paths), *page.session.files])
         page.update(files=tuple(files)[:_RECENT_FILES])
+    return state
 
 
 def _mention(ws: Workspace, page: Account, mentions: Iterable[Mention]) -> None:
@@ -101,7 +128,7 @@ def _credit_reuse(ws: Workspace, page: Account, fresh: list[Event], events: list
     prompts = [event.text[:5000] for event in events if event.kind == "prompt"]
     prompted = content_terms(" ".join(prompts[-5:]))
     terms = {
-        n: set(text.split()) - STOP_WORDS for n, text in ws.store.search.terms_of(waiting).items()
+        n: speech.without_stop_words(text) for n, text in ws.store.search.terms_of(waiting).items()
     }
     suspects = {n: terms[n] for n in reuse.reused(passages, prompted, terms, set())}
     if suspects:

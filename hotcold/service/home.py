@@ -55,7 +55,7 @@ class Home:
         key = f"settings:{zlib.crc32(repr(self._inputs()).encode(errors='replace'))}"
         known = self._validated[1] if self._validated and self._validated[0] == key else None
         known = known or self.cache.get(key)
-        if not known or known["stamp"] != _stamp(known["policy_path"]):
+        if not known or known["stamp"] != stamp(known["policy_path"]):
             known = self._validate()
             self.cache.set(key, known)
         self._validated = key, known
@@ -73,7 +73,7 @@ class Home:
         paths = [os.path.join(self.path, name) for name in ("config.toml", "policies")]
         # The module that defines the settings stands for an upgrade that kept its version.
         paths.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "config.py"))
-        return [__version__, variables, *map(_stamp, paths)]
+        return [__version__, variables, *map(stamp, paths)]
 
     def _validate(self) -> dict[str, Any]:
         from pathlib import Path
@@ -84,14 +84,14 @@ class Home:
         settings = config.load(Path(self.path, "config.toml"))
         path = policy_file.locate(settings.policy, self.path)
         return {
-            "stamp": _stamp(str(path)),
+            "stamp": stamp(str(path)),
             "policy_path": str(path),
             "policy": policy_file.load(path)._asdict(),
             "settings": settings.model_dump(),
         }
 
 
-def _stamp(path: str) -> list[int]:
+def stamp(path: str) -> list[int]:
     try:
         status = os.stat(path)
     except OSError:

@@ -53,6 +53,17 @@ def catch_up(ws: Workspace, until: float) -> None:
                 harvest(ws.in_session(session.key), path, until)
 
 
+def refresh_documents(ws: Workspace, until: float) -> None:
+    """Read again any bootstrapped document that has changed. Worktrees differ, so they do not."""
+    project_id = ws.project_id()
+    if project_id and ws.project.checkout and ws.project.checkout == ws.project.root:
+        for path, stamp in ws.store.scopes.documents_read(project_id).items():
+            if ws.stamp_of(path) != stamp and time.monotonic() < until:
+                from hotcold.service.bootstrap import refresh
+
+                refresh(ws, project_id, path)
+
+
 def on_request(ws: Workspace) -> str:
     """The block for a caller that may have no hooks. Asking for it shows that work has begun."""
     context = Context(ws)

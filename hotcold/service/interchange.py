@@ -29,14 +29,20 @@ def json_lines(file: BinaryIO) -> Iterator[Item]:
     return ((f"line {number}", values) for number, values in jsonl.objects(file))
 
 
-def import_records(ws: Workspace, items: Iterable[Item], *, dry_run: bool = False) -> Report:
+def import_records(
+    ws: Workspace,
+    items: Iterable[Item],
+    *,
+    dry_run: bool = False,
+    renamed: dict[str, str] | None = None,
+) -> Report:
     """Bad records are reported and the rest go in. A dry run does the same to a copy."""
 
     def count(state: Usage, known: set[str], kind: str, tick: int) -> Usage:
         gain = usage.gain(ws.policy, known, kind)
         return usage.counted(state, gain, tick) if gain else state
 
-    to = Destination(ws.project, ws.agent, ws.now, usage.moved, count)
+    to = Destination(ws.project, renamed or {}, ws.agent, ws.now, usage.moved, count)
     if not dry_run:
         return Importer(ws.store, to).run(items)
     with tempfile.TemporaryDirectory(prefix="hotcold-") as folder:

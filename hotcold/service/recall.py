@@ -51,11 +51,11 @@ def narrowed(
         ws.scope_ids(model.choice("scope", scope, (*model.SCOPES, "all")) if scope else None),
         tuple(map(fields.memory_type, fields.items("memory_type", memory_type, 20))),
         fields.tags(tags),
-        path and relative_path(path, ws.project.checkout),
+        relative_path(path, ws.project.checkout) if path else None,
         times.parse_time("since", since, ws.now) if since else None,
         times.parse_time("until", until, ws.now, end=True) if until else None,
         None if min_importance is None else fields.importance(min_importance, "min_importance"),
-        session,
+        session or None,
         ("active", "superseded") if include_superseded else ("active",),
     )
 

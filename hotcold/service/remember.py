@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from hotcold import fields, likeness
 from hotcold.cold import neighbours
 from hotcold.model import MAX_FILES, MAX_TAGS, Memory
-from hotcold.service import editing, graph, ledger
+from hotcold.service import deferred, editing, graph, ledger
 from hotcold.service.workspace import Workspace
 
 _MOST_NOTICES = 3
@@ -20,6 +20,7 @@ class Saved(NamedTuple):
     superseded: list[int]
     conflicts: list[Memory]
     similar: list[Memory]
+    closed: list[int]
 
 
 def remember(
@@ -33,6 +34,7 @@ def remember(
     scope: str | None = None,
     supersedes: int | fields.Listish = None,
     pin: bool = False,
+    closes: int | fields.Listish = None,
 ) -> Saved:
     given: dict[str, Any] = {
         "tags": fields.tags(tags),
@@ -47,6 +49,8 @@ def remember(
         olds = [ws.require(number) for number in replaced]
         draft = _draft(ws, text, given, scope, olds[0] if olds else None)
         twin = ws.store.memories.same_text(draft)
+        if twin and twin.id in replaced and twin.content != text:
+            twin = None
         memory = _reinforce(ws, twin, draft, given) if twin else ws.store.memories.add([draft])[0]
         _start_trial(ws, memory)
         replaced = [number for number in replaced if number != memory.id]
@@ -54,9 +58,11 @@ def remember(
             graph.link(ws, memory.id, number, "supersedes")
         if pin:
             editing.pin(ws, memory.id)
+        tasks = fields.items("closes", closes, MAX_TAGS, r",;\s")
+        closed = [deferred.close(ws, task, memory_id=memory.id).id for task in tasks]
         memory = ws.require(memory.id)
         conflicts, similar = _compare(ws, memory)
-    return Saved(memory, bool(twin), text != content.strip(), replaced, conflicts, similar)
+    return Saved(memory, bool(twin), text != content.strip(), replaced, conflicts, similar, closed)
 
 
 def _draft(

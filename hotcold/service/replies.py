@@ -9,7 +9,7 @@ from hotcold.model import Memory
 from hotcold.service import graph
 from hotcold.service.consolidate import Group
 from hotcold.service.context import Context
-from hotcold.service.forget import Forgotten
+from hotcold.service.forget import Forgotten, Selection
 from hotcold.service.reading import Detail, Fetched
 from hotcold.service.recall import Results
 from hotcold.service.remember import Saved
@@ -47,6 +47,8 @@ def saved(ws: Workspace, result: Saved) -> str:
     lines = [f"{verb} [{memory.label}] ({', '.join(facts)}){', and reinforced' * result.repeated}."]
     if result.superseded:
         lines.append(f"It supersedes {labels(result.superseded)}.")
+    if result.closed:
+        lines.append(f"It closes {', '.join(f'd{number}' for number in result.closed)}.")
     if result.redacted:
         lines.append("A secret or a <private> span was removed first.")
     for heading, others in (
@@ -89,6 +91,8 @@ def forgotten(result: Forgotten) -> str:
             f"What it had superseded ({labels(result.replaced[:10])}) is still stored, and hidden: "
             "forget that too, or rate it confirmed to restore it."
         )
+    if result.echoes:
+        parts.append(f"Captured text still says much the same: {labels(result.echoes)}.")
     if not result.erased:
         parts.append("Another process is using the store, so traces may remain on disk for now.")
     return " ".join(parts)
@@ -114,7 +118,7 @@ def recalled(ws: Workspace, results: Results, *, explain: bool = False) -> str:
 
 
 def fetched(ws: Workspace, result: Fetched) -> str:
-    lines = [_in_full(ws, detail) for detail in result.details]
+    lines = [_in_full(ws, detail) for detail in result.details] + result.notes
     if result.missing:
         lines.append(f"There is no memory {labels(result.missing)}.")
     for memory, _, timeline in result.details:
@@ -141,6 +145,35 @@ def consolidated(ws: Workspace, groups: list[Group], *, applied: bool) -> str:
         lines += [f"  - {line(ws, other, None, f'into {kept.label}')}" for other in others[:5]]
     lines.append("The originals stay, superseded." if applied else "Nothing has been changed.")
     return "\n".join(lines)
+
+
+def candidates(ws: Workspace, found: list[Memory]) -> str:
+    lines = (
+        line(
+            ws,
+            m._replace(author=None),
+            text.clip(text.one_line(m.content), 400),
+            f"confidence {m.trust:.2f}",
+        )
+        for m in found
+    )
+    return "\n".join(lines) or "No candidates are waiting."
+
+
+def recurring(ws: Workspace, groups: list[tuple[int, list[Memory]]]) -> str:
+    lines = []
+    for occurrences, group in groups[:_GROUPS_SHOWN]:
+        lines += [f"{occurrences} times:", *(line(ws, memory) for memory in group[:8])]
+    return "\n".join(lines) or "Nothing has recurred yet."
+
+
+def doomed(ws: Workspace, selection: Selection, how: str) -> str:
+    """The preview of a bulk forgetting."""
+    counts = {"episodes": len(selection.episodes), "deferred items": len(selection.tasks)}
+    extra = "".join(f", {name}: {number}" for name, number in counts.items() if number)
+    lines = [f"Would forget {text.memories(len(selection.memories))}{extra}."]
+    lines += [line(ws, memory) for memory in selection.memories[:10]]
+    return "\n".join([*lines, f"Nothing has been deleted. {how}"])
 
 
 def hot_status(status: dict[str, Any], *, entries: bool = True) -> str:

@@ -16,11 +16,11 @@ from hotcold.terms import content_terms
 from hotcold.text import clip, one_line
 
 MOST = 3
+_NEW_TERMS = 3
 _PROMPT_CHARS = 1500
 _WHOLE_ENTRY_CHARS = 600
 # A hook cannot afford to load scikit-learn, and a guess is no ground for interrupting.
 _NO_GUESSES = Tuning(spelling=0)
-_FIX_TYPES = ("bugfix",)
 
 
 def for_prompt(ws: Workspace, host: Host, prompt: str) -> str:
@@ -31,7 +31,14 @@ def for_prompt(ws: Workspace, host: Host, prompt: str) -> str:
     if len(prompt) > _PROMPT_CHARS:
         # The request is usually before or after what was pasted.
         prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n{prompt[-_PROMPT_CHARS // 2 :]}"
-    found = _matching(ws, prompt, Filters(ws.scope_ids()))
+    asked = content_terms(prompt)
+    # Having asked the same thing before is no news.
+    found = [
+        memory
+        for memory in _matching(ws, prompt, Filters(ws.scope_ids()))
+        if memory.source != "capture"
+        or len(content_terms(memory.content[:2000]) - asked) >= _NEW_TERMS
+    ]
     return _offer(ws, host, "These may bear on the prompt.", found, prompt)
 
 
@@ -44,11 +51,11 @@ def for_file(ws: Workspace, host: Host, path: str) -> str:
     names = ["/".join(parts[start:]) for start in range(len(parts))]
     found = [
         memory
-        for memory in ws.store.memories.about_files(ws.scope_ids(), names, 50)
-        if memory.memory_type in ("bugfix", "decision")
-        and (path in memory.files or render.missing_files(memory, ws.project))
+        for memory in ws.store.memories.about_files(
+            Filters(ws.scope_ids(), ("bugfix", "decision")), names, 20
+        )
+        if path in memory.files or render.missing_files(memory, ws.project)
     ]
-    found.sort(key=lambda memory: -memory.importance)
     found = [memory._replace(files=()) for memory in found]
     return _offer(ws, host, f"Past fixes and decisions for {clip(one_line(path), 200)}.", found)
 
@@ -59,10 +66,10 @@ def for_error(ws: Workspace, host: Host, error: str) -> str:
     if not ws.settings.inject_on_error or not (lines := failures.telling_lines(error)):
         return ""
     found: dict[int, Memory] = {}
+    # A captured fix is offered before it is reviewed, marked as such, but only for its own error.
+    fixes = Filters(ws.scope_ids(), ("bugfix",), statuses=("active", "candidate"))
     for line in lines:
-        request = search.Request(
-            line, Filters(ws.scope_ids(), _FIX_TYPES), "balanced", ws.now, _NO_GUESSES
-        )
+        request = search.Request(line, fixes, "balanced", ws.now, _NO_GUESSES)
         hits, query = search.search_plainly(ws.store, request, 5)
         for memory in ws.store.memories.get(hit.id for hit in hits).values():
             if failures.same_error(line, memory.content, query.statistics):
@@ -79,7 +86,12 @@ def _matching(ws: Workspace, text: str, filters: Filters) -> list[Memory]:
 def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: str = "") -> str:
     """Only the best few are considered, so asking again does not dredge up weaker ones."""
     # What this session itself said is in its context already.
-    sound = [m for m in found if not m.discredited and not (m.session and m.session == ws.session)]
+    sound = [
+        m
+        for m in found
+        if (m.fit_to_inject or m.status == "candidate")
+        and not (m.session and m.session == ws.session)
+    ]
     if not sound:
         return ""
     known = conversation.in_context(ws, host) if ws.session else set()

@@ -71,6 +71,8 @@ def _reason(ws: Workspace, context: Context, candidate: Candidate, hot: bool) ->
         return f"It is superseded by m{later}." if later else f"Its status is {memory.status}."
     if memory.discredited:
         return f"It is rated {memory.verdict}."
+    if not memory.fit_to_inject:
+        return "It comes from a file that the host loads by itself."
     if state.hold:
         return "It was demoted by hand."
     if not candidate.claim:
@@ -85,7 +87,9 @@ def _reason(ws: Workspace, context: Context, candidate: Candidate, hot: bool) ->
 
 def _moves(ws: Workspace, context: Context, candidate: Candidate, hot: bool) -> Iterator[str]:
     memory, label = candidate.memory, candidate.memory.label
-    if memory.status != "active":
+    if memory.status in ("candidate", "rejected"):
+        yield f"`hotcold approve {label}` makes it an ordinary note."
+    elif memory.status != "active":
         later = editing.successor(ws, memory)
         yield (
             f"`hotcold unlink m{later} {label}` restores it."

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from hotcold.hot import salience
-from hotcold.model import Memory
+from hotcold.model import NOTE_TYPES, Filters, Memory
 from hotcold.service.workspace import Workspace
 from hotcold.store.sessions import Session
 
@@ -35,7 +35,9 @@ def choose(
 
     touched = next((s.files for s in (session, *recent[:1]) if s and s.files), ())
     if touched:
-        for memory in ws.store.memories.about_files(ws.scope_ids(), touched, 2 * SIZE):
+        for memory in ws.store.memories.about_files(
+            Filters(ws.scope_ids(), NOTE_TYPES), touched, 2 * SIZE
+        ):
             add(memory.id, _FILE)
 
     if ws.project.branch not in _TRUNKS:
@@ -51,9 +53,10 @@ def choose(
             add(memory_id, _COMPANY * strength / strongest)
 
     best = sorted(pull, key=lambda number: (-pull[number], -number))[: 4 * SIZE]
+    scope_ids = ws.scope_ids()
     held = {number for number, state in ws.store.ledger.usages(best).items() if state.hold}
     return [
         memory
         for memory in ws.visible(best).values()
-        if memory.status == "active" and not memory.discredited and memory.id not in held
+        if memory.fit_to_inject and memory.scope_id in scope_ids and memory.id not in held
     ][:SIZE]

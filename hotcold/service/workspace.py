@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hotcold import project as projects
 from hotcold.errors import InputError, NotFoundError
 from hotcold.model import IdLike, Memory, parse_id
-from hotcold.service.home import Home
+from hotcold.service.home import Home, stamp
 from hotcold.store.store import Store
 
 
@@ -62,6 +62,18 @@ class Workspace:
         if not self._project_id and (found := self.store.scopes.find_project(self._project)):
             self._project_id = found[0]
         return self._project_id
+
+    @property
+    def mode(self) -> str:
+        return self.store.scopes.mode(self.project_id())
+
+    @property
+    def capturing(self) -> bool:
+        return self.settings.capture and self.mode == "on"
+
+    def stamp_of(self, path: str) -> str:
+        """Changes when one of the project's files does. Empty if there is no such file."""
+        return ":".join(map(str, stamp(os.path.join(self.project.checkout or "", path))))
 
     def scope_ids(self, scope: str | None = None) -> list[int]:
         """The scopes that can be seen from here, or one of them, or `all` projects' too."""

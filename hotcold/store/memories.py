@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hotcold.model import Filters, Memory
+from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, Filters, Memory
 from hotcold.redact import redact
 from hotcold.store.database import Database, Row, listed
 from hotcold.store.filters import condition
@@ -51,7 +51,9 @@ def safe(memory: Memory) -> Memory:
 
 
 def _normal(content: str) -> str:
-    return " ".join(content.casefold().split()).rstrip(".。!")
+    # Case matters in a flag or a name, such as -D, though not in a word.
+    words = content.strip().rstrip(".。!").split()
+    return " ".join([word.casefold() if word.rstrip(",;:.").isalpha() else word for word in words])
 
 
 def _fingerprint(memory: Memory) -> int:
@@ -194,32 +196,52 @@ class Memories:
             yield from page
             last = page[-1].id
 
-    def about_files(self, scope_ids: list[int], paths: Iterable[str], limit: int) -> list[Memory]:
-        """Active notes that name one of these paths, newest first."""
-        where, values = condition(Filters(scope_ids), by_index=False)
+    def about_files(self, filters: Filters, paths: Iterable[str], limit: int) -> list[Memory]:
+        """Those that name one of these paths: the most important first, and then the newest."""
+        where, values = condition(filters, by_index=False)
         return self._where(
             "m.id IN (SELECT memory_id FROM labels WHERE kind = 'file'"
             f" AND value IN (SELECT value FROM json_each(?))) AND {where}"
-            " AND m.memory_type NOT IN ('conversation', 'episodic') ORDER BY m.id DESC LIMIT ?",
+            " ORDER BY m.importance DESC, m.id DESC LIMIT ?",
             listed(paths),
             *values,
             limit,
         )
 
-    def leading(self, scope_ids: list[int], memory_type: str, limit: int) -> list[Memory]:
-        """Active memories of a type: the most important first, and then the newest."""
+    def leading(
+        self, scope_ids: list[int], memory_type: str, limit: int, status: str = "active"
+    ) -> list[Memory]:
+        """Memories of a type: the most important first, and then the newest."""
         found = [
             memory
             for scope_id in scope_ids
             for memory in self._where(
-                "m.scope_id = ? AND m.memory_type = ? AND m.status = 'active'"
+                "m.scope_id = ? AND m.memory_type = ? AND m.status = ?"
                 " ORDER BY m.importance DESC, m.id DESC LIMIT ?",
                 scope_id,
                 memory_type,
+                status,
                 limit,
             )
         ]
         return sorted(found, key=lambda memory: (-memory.importance, -memory.id))[:limit]
+
+    def from_document(self, scope_id: int, path: str) -> list[Memory]:
+        return self._where(
+            "m.id IN (SELECT memory_id FROM labels WHERE kind = 'file' AND value = ?)"
+            " AND +m.scope_id = ? AND +m.status = 'active' AND m.source IN (?, ?)",
+            *(path, scope_id, DOCUMENT, HOST_LOADED_DOCUMENT),
+        )
+
+    def expired_turns(self, before: float, limit: int) -> list[Memory]:
+        """Captured turns from before a time, which nobody has pinned, promoted or used."""
+        return self._where(
+            "m.source = 'capture' AND m.memory_type = 'conversation' AND m.updated_at < ?"
+            " AND NOT m.pinned AND NOT EXISTS (SELECT 1 FROM usage WHERE memory_id = m.id"
+            " AND (uses > 0 OR grace IS NOT NULL)) ORDER BY m.updated_at LIMIT ?",
+            before,
+            limit,
+        )
 
     def pins(self, scope_ids: list[int]) -> list[Memory]:
         return self._where(

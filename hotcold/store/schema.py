@@ -10,6 +10,7 @@ CREATE TABLE scopes (
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
     root TEXT UNIQUE,
+    mode TEXT NOT NULL DEFAULT 'on',
     -- The clock that decay runs on.
     sessions INTEGER NOT NULL DEFAULT 0,
     work_days REAL NOT NULL DEFAULT 0,
@@ -48,6 +49,9 @@ CREATE INDEX memories_time ON memories (scope_id, created_at);
 CREATE INDEX memories_type ON memories (scope_id, memory_type, status, importance);
 CREATE INDEX memories_fingerprint ON memories (fingerprint, scope_id, ref, created_at);
 CREATE INDEX memories_pinned ON memories (scope_id) WHERE pinned;
+CREATE INDEX memories_session ON memories (session, created_at) WHERE session IS NOT NULL;
+CREATE INDEX memories_turns ON memories (updated_at)
+    WHERE source = 'capture' AND memory_type = 'conversation';
 
 CREATE TABLE history (
     memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
@@ -66,6 +70,47 @@ CREATE TABLE links (
     PRIMARY KEY (from_id, relation, to_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX links_to ON links (to_id);
+
+CREATE TABLE episodes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    session TEXT,
+    by_hand INTEGER NOT NULL,
+    opened_at REAL NOT NULL,
+    active_at REAL NOT NULL,
+    closed_at REAL,
+    memory_id INTEGER UNIQUE REFERENCES memories ON DELETE CASCADE,
+    title TEXT NOT NULL,
+    request TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    files TEXT NOT NULL,
+    commands TEXT NOT NULL
+) STRICT;
+CREATE INDEX episodes_active ON episodes (scope_id, active_at);
+CREATE INDEX episodes_open ON episodes (scope_id, closed_at, active_at);
+
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    status TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    closed_at REAL,
+    memory_id INTEGER REFERENCES memories ON DELETE SET NULL,
+    title TEXT NOT NULL,
+    reason TEXT
+) STRICT;
+CREATE INDEX tasks_status ON tasks (scope_id, status);
+CREATE INDEX tasks_memory ON tasks (memory_id);
+
+-- A project's own documents, as they were when last read.
+CREATE TABLE documents_read (
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    path TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    PRIMARY KEY (scope_id, path)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -84,6 +84,26 @@ class Scopes:
         sql = f"UPDATE scopes SET ({', '.join(Clock._fields)}) = (?, ?, ?, ?) WHERE id = ?"
         self._db.run(sql, *clock, scope_id)
 
+    def mode(self, scope_id: int | None) -> str:
+        return str(self._db.value("SELECT mode FROM scopes WHERE id = ?", scope_id) or "on")
+
+    def set_mode(self, scope_id: int, mode: str) -> None:
+        self._db.run("UPDATE scopes SET mode = ? WHERE id = ?", mode, scope_id)
+
+    def documents_read(self, scope_id: int | None) -> dict[str, str]:
+        """Each document's stamp when it was last read."""
+        return dict(
+            self._db.rows("SELECT path, stamp FROM documents_read WHERE scope_id = ?", scope_id)
+        )
+
+    def note_document(self, scope_id: int, path: str, stamp: str) -> None:
+        self._db.run(
+            "INSERT OR REPLACE INTO documents_read VALUES (?, ?, ?)", scope_id, path, stamp
+        )
+
+    def forget_documents(self, scope_id: int) -> None:
+        self._db.run("DELETE FROM documents_read WHERE scope_id = ?", scope_id)
+
     def _insert(self, kind: str, name: str, root: str | None) -> int:
         sql = "INSERT INTO scopes (kind, name, root) VALUES (?, ?, ?) RETURNING id"
         return int(self._db.value(sql, kind, name, root))

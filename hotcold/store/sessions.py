@@ -87,6 +87,11 @@ class Sessions:
             json.dumps(redacted(cursor.state), ensure_ascii=False),
         )
 
+    def blank(self, session: Session) -> None:
+        """Drop what is known of its work, but not how far it was read, or it would be again."""
+        self.save(session._replace(branch=None, files=()))
+        self._db.run("UPDATE transcripts SET state = '{}' WHERE session_id = ?", session.id)
+
     def claim_lines(self, session_id: int, uuids: Iterable[str]) -> set[str]:
         """Return those of these transcript lines that no session has read before."""
         sql = "INSERT OR IGNORE INTO lines_read SELECT value, ? FROM json_each(?) RETURNING uuid"
@@ -104,7 +109,10 @@ class Sessions:
         """Drop a few of the oldest sessions, and of those that never did any work."""
         self._db.run(
             "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE seen_at < ?3"
-            " AND ((scope_id = ?1 AND tick <= ?2) OR (scope_id = ?1 AND tick IS NULL)) LIMIT ?4)",
+            " AND ((scope_id = ?1 AND tick <= ?2) OR (scope_id = ?1 AND tick IS NULL"
+            # One that was backfilled is kept, or its transcript would be read again.
+            " AND NOT EXISTS (SELECT 1 FROM transcripts WHERE session_id = sessions.id"
+            " AND read_to > 0))) LIMIT ?4)",
             scope_id,
             up_to_tick,
             idle_before,

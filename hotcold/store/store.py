@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hotcold.store.database import Database
+from hotcold.store.journal import Journal
 from hotcold.store.ledger import Ledger
 from hotcold.store.memories import Memories
 from hotcold.store.scopes import Scopes
@@ -25,6 +26,7 @@ class Store:
         self.memories = Memories(db, lambda: self.index)
         self.sessions = Sessions(db)
         self.ledger = Ledger(db)
+        self.journal = Journal(db)
 
     @cached_property
     def index(self) -> "Index":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hotcold.model import STATUSES, Filters, Memory
+from hotcold.store.journal import Episode, Task
 from hotcold.store.scopes import Scope
 from hotcold.store.store import Store
 from hotcold.times import iso
@@ -19,6 +20,12 @@ def memory_record(memory: Memory) -> Record:
     return {"id": None} | fields | times | {"id": memory.label}
 
 
+def journal_record(item: Episode | Task) -> Record:
+    fields = {k: iso(v) if k.endswith("_at") and v else v for k, v in item._asdict().items()}
+    del fields["scope_id"]
+    return fields | {"id": f"{'d' if isinstance(item, Task) else 'e'}{item.id}"}
+
+
 def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
     everything = Filters(scope_ids, statuses=STATUSES)
     scopes = sorted(map(store.scopes.get, scope_ids), key=lambda s: (s.kind, s.name, s.root or ""))
@@ -28,6 +35,7 @@ def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
             yield {"record": "clock", **_place(scope), **clock._asdict()}
     for scope in scopes:
         yield from _sessions(store, scope, scope_ids)
+        yield from _journal(store, scope, scope_ids)
     for memory in store.memories.each(everything):
         yield from _attached(store, memory, scope_ids)
 
@@ -61,6 +69,21 @@ def _sessions(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Reco
                     "at": iso(entry.at),
                     "chars": entry.chars,
                 }
+
+
+def _journal(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Record]:
+    if (mode := store.scopes.mode(scope.id)) != "on":
+        yield {"record": "switch", **_place(scope), "mode": mode}
+    episodes = sorted(store.journal.episodes(scope_id=scope.id), key=lambda episode: episode.id)
+    for kind, items in (
+        ("episode", episodes),
+        ("deferred", store.journal.tasks(scope_id=scope.id)),
+    ):
+        for item in items:
+            fields = journal_record(item)
+            del fields["id"], fields["memory_id"]
+            memory = store.memories.uids([item.memory_id or 0], scope_ids).get(item.memory_id or 0)
+            yield {"record": kind, **_place(scope), **fields, "memory": memory}
 
 
 def _attached(store: Store, memory: Memory, scope_ids: list[int]) -> Iterator[Record]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -11,6 +11,7 @@ from hotcold import fields, model
 from hotcold.errors import InputError
 from hotcold.model import Clock, Memory, Usage
 from hotcold.project import Project, named
+from hotcold.store.journal import Episode, Task
 from hotcold.store.ledger import Entry
 from hotcold.store.links import Link
 from hotcold.store.memories import Change
@@ -37,6 +38,7 @@ class Report:
     renumbered: int = 0
     skipped: int = 0
     records: Counter[str] = field(default_factory=Counter)
+    projects: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     ignored_fields: list[str] = field(default_factory=list)
 
@@ -46,6 +48,7 @@ class Destination:
     """Where records go if they do not say, and the hot tier's rules for merging two ledgers."""
 
     project: Project
+    renamed: Mapping[str, str]
     agent: str | None
     now: float
     move: Callable[[Usage, Clock, Clock], Usage]
@@ -93,13 +96,20 @@ class Importer:
         memory = memory._replace(scope_id=self._scope(line, memory.memory_type))
         unknown = line.values.keys() - {*Memory._fields, "record", *report.ignored_fields}
         report.ignored_fields += sorted(unknown)[: _MOST_PROBLEMS - len(report.ignored_fields)]
-        if ours := memories.by_uid(memory.uid) if memory.uid else memories.copy_of(memory):
+        keeps_id = self._ids_taken_up_to < memory.id <= _HIGHEST_KEPT_ID and not memories.existing(
+            [memory.id]
+        )
+        ours = (
+            memories.by_uid(memory.uid)
+            if memory.uid
+            else None
+            if keeps_id
+            else memories.copy_of(memory)
+        )
+        if ours:
             self._matched.append((ours.id, memory))
             return None
-        if memory.id and not (
-            self._ids_taken_up_to < memory.id <= _HIGHEST_KEPT_ID
-            and not memories.existing([memory.id])
-        ):
+        if memory.id and not keeps_id:
             memory = memory._replace(id=0)
             report.renumbered += 1
         report.imported += 1
@@ -120,24 +130,30 @@ class Importer:
             memories.note(ours.id, Change(loser.updated_at, "merged", "import", detail))
         if newer:
             created = theirs.created_at or ours.created_at
-            # The scope stays, since one project's folder differs between machines.
+            # A project stays, since its folder differs between machines.
+            moved = (
+                ours.scope != "project" or self._store.scopes.get(theirs.scope_id).kind != "project"
+            )
+            scope_id = theirs.scope_id if moved else ours.scope_id
             memories.replace(
-                ours, theirs._replace(id=ours.id, scope_id=ours.scope_id, created_at=created)
+                ours, theirs._replace(id=ours.id, scope_id=scope_id, created_at=created)
             )
         self.report.updated += newer
         self.report.unchanged += not newer
 
     def _scope(self, line: Line, memory_type: str = "project") -> int:
         kind = fields.scope(line.values.get("scope"), memory_type)
-        if "project" in line.values and "scope" not in line.values:
-            kind = "project"
+        if "scope" not in line.values:
+            kind = next((owner for owner in ("agent", "project") if owner in line.values), kind)
         name = line.text(kind) or (self._to.agent if kind == "agent" else None)
+        name = self._to.renamed.get(name or "", name) if kind == "project" else name
         if (kind, name) not in self._scopes:
             scopes = self._store.scopes
             if kind == "agent" and not name:
                 raise InputError('The agent scope needs an "agent" field, or HOTCOLD_AGENT.')
             if kind == "project":
                 found = scopes.ensure_project(named(name) if name else self._to.project)
+                self.report.projects.append(name or self._to.project.name)
             else:
                 found = scopes.ensure(kind, name or "")
             self._scopes[kind, name] = found
@@ -151,6 +167,9 @@ class Importer:
             "history": self._history,
             "link": self._link,
             "usage": self._usage,
+            "episode": self._episode,
+            "deferred": self._task,
+            "switch": self._switch,
         }
         kind = line.choice("record", list(takers))
         if takers[kind](line):
@@ -220,11 +239,63 @@ class Importer:
         at = line.time("created_at", self._to.now)
         if first.id == second.id:
             raise InputError("A memory cannot be linked to itself.")
+        for other in self._store.links.touching([first.id]) if relation == "supersedes" else ():
+            if other[:3] == (second.id, relation, first.id):
+                # Each store hid the other's version. The later choice stands.
+                winner = second if other.created_at > at else first
+                self._store.memories.replace(winner, winner._replace(status="active"))
+                if winner is second:
+                    return False
+                self._store.links.remove(other)
         if relation == "supersedes" and second.status == "active":
             if "created_at" in line.values and second.updated_at > at + 1:
                 return False  # It has been restored here since.
             self._store.memories.replace(second, second._replace(status="superseded", pinned=False))
         return self._store.links.add(Link(first.id, relation, second.id, at))
+
+    def _episode(self, line: Line) -> bool:
+        opened = line.time("opened_at", self._to.now)
+        episode = Episode(
+            line.required("title"),
+            self._scope(line),
+            opened,
+            line.time("active_at", opened),
+            line.text("request") or "",
+            line.text("outcome") or "",
+            line.text("session"),
+            line.switch("by_hand"),
+            files=fields.files(line.values.get("files"), None),
+            commands=tuple(fields.items("commands", line.values.get("commands"), model.MAX_FILES)),
+        )
+        journal = self._store.journal
+        values = self._journal_entry(line, journal.episodes(uid=line.required("uid")))
+        return bool(values and journal.save_episode(episode._replace(**values)))
+
+    def _task(self, line: Line) -> bool:
+        status = line.choice("status", ("open", "done", "dropped"), "open")
+        created = line.time("created_at", self._to.now)
+        task = Task(line.required("title"), self._scope(line), created, status, line.text("reason"))
+        journal = self._store.journal
+        values = self._journal_entry(line, journal.tasks(uid=line.required("uid")))
+        return bool(values and journal.save_task(task._replace(**values)))
+
+    def _journal_entry(self, line: Line, known: Sequence[Episode | Task]) -> dict[str, Any]:
+        """The values to store it with; none, unless it is new here or was closed there."""
+        closed_at = line.time("closed_at", 0) or None
+        if known and (known[0].closed_at or not closed_at):
+            return {}
+        return {
+            "id": known[0].id if known else 0,
+            "uid": line.required("uid"),
+            "closed_at": closed_at,
+            "memory_id": self._referred(line).id if "memory" in line.values else None,
+        }
+
+    def _switch(self, line: Line) -> bool:
+        scope_id, mode = self._scope(line), line.choice("mode", model.PROJECT_MODES)
+        if changed := self._store.scopes.mode(scope_id) != mode:
+            self._store.scopes.set_mode(scope_id, mode)
+        return changed
 
     def _usage(self, line: Line) -> bool:
         memory, ledger = self._referred(line), self._store.ledger

@@ -16,6 +16,10 @@ def objects(file: BinaryIO) -> Iterator[tuple[int, dict[str, Any] | InputError]]
         number += 1
         if number == 1 and b"\0" in line:
             raise InputError("This is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
+        if number == 1 and line.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"["):
+            raise InputError(
+                "This is a JSON array. JSON Lines has one object a line, and no commas between."
+            )
         if len(line) > MAX_LINE_BYTES:
             while line and not line.endswith(b"\n"):
                 line = file.readline(MAX_LINE_BYTES)

@@ -1,6 +1,7 @@
 """Reads the fields of one imported record, in the forms that people and other programs write."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -104,4 +105,8 @@ class Line:
         if ref is None or (type(ref) is int and abs(ref) < 2**63):
             return number, ref
         fields.label("ref", ref)
-        return number, redact(str(ref))
+        kept = redact(str(ref))
+        # Two refs that differ only in a secret must still differ. 16 bits give none of it away.
+        return number, kept if kept == str(
+            ref
+        ) else f"{kept} #{zlib.crc32(ascii(ref).encode()) & 0xFFFF:04x}"

@@ -1,0 +1,101 @@
+"""Separates what someone said from what they pasted, what the host added, and mere chatter."""
+
+import re
+
+from hotcold.capture import citations
+from hotcold.terms import STOP_WORDS, content_terms
+
+MAX_TURN_CHARS = 8000
+
+_HOST_NOTES = (
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<task-notification",
+    "[Request interrupted",
+    "This session is being continued",
+    "Caveat: The messages below",
+    "<summary>",
+)
+_STOP_STEMS = STOP_WORDS | {"ar", "be", "befor", "doe", "ha", "hi", "onli", "thei", "thi", "wa"}
+_INJECTED = ("hotcold", "system-reminder", "ide_selection", "ide_opened_file")
+# Words that keep a session moving, or report that a routine step went as it should.
+_ROUTINE = content_terms(
+    """ok okay k yes yeah yep sure thanks thank thx please good great nice cool fine perfect right
+    done go ahead carry continue proceed keep going next try run ran rerun test tests testing suite
+    pass passed passing green ls list listed files file folder directory current check look looks
+    looking let now see show status lgtm sounds got understood works worked work still everything
+    nothing anything else need want like help know make successfully success failures errors changes
+    result output ready hi hello hey welcome contains found one time well alright
+    好的 好 继续 谢谢 可以 行 嗯 对 没问题 收到 明白 运行 测试 通过 全部 跑 一下 完成 看"""
+)
+_INTRODUCES_PASTE = (
+    r"(?i)(?:\b(?:says?|said|wrote|writes|reads?|states?|following|below|this|these|here(?:'s| is)"
+    r"|from|logs?|output|error|readme|docs?|guide|e-?mail|message|comment|quote|text|translate"
+    r"|summari[sz]e|proofread|rewrite|example|pasted?)\b|说|写|如下|下面|以下|内容|日志|报错|翻译|文档|这段)"
+    r"[^:：\n]{0,80}[:：]"
+)
+_QUOTED = r"\"[^\"]{12,}\"|“[^”]{8,}”|「[^」]*」|『[^』]*』|(?<!\w)['‘][^'’\n]{12,}['’](?!\w)|`[^`\n]* [^`\n]* [^`\n]* [^`\n]*`"
+_NOT_PROSE = r"\s{4}|\t|\s*(?:[>#$|]|//|/\*|<!--|\*\*?(?!\S*\w\*)(?! )|--|\[?\d{2,4}[-:/]\d|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE|FAIL|FAILED|TODO|FIXME)\b|\w*(?:Error|Warning)\b)"
+QUOTE_MARK = "\N{OBJECT REPLACEMENT CHARACTER}"
+
+
+def without_injections(text: str) -> str:
+    """Empty if the host wrote all of it."""
+    if text.lstrip().startswith(_HOST_NOTES):
+        return ""
+    for tag in _INJECTED:
+        if f"<{tag}" in text:
+            text = re.sub(rf"(?s)<{tag}[ >].*?(?:</{tag}>|\Z)", "", text)
+    if "[m" in text:
+        text = "\n".join(line for line in text.splitlines() if not citations.listed(line))
+    return text.strip()
+
+
+def substance(text: str) -> set[str]:
+    """The terms that make a turn worth keeping. A pair of CJK characters counts as one."""
+    terms = content_terms(text[:1500]) - _ROUTINE
+    return {term for term in terms if len(term) > 1 and not term[0].isdigit()}
+
+
+def without_stop_words(terms: str) -> set[str]:
+    """The terms that carry meaning, among a memory's indexed ones."""
+    return set(terms.split()) - _STOP_STEMS
+
+
+def own_words(prompt: str) -> str:
+    """A prompt without code, quotations and pasted text. A quotation leaves a mark in its place."""
+    text = prompt[:MAX_TURN_CHARS]
+    if "```" in text or "~~~" in text or '"""' in text:
+        text = re.sub(r'(?s)(?:[:：]\s{0,4})?(```|~~~|""").*?(?:\1|\Z)', "\n", text)
+    if "</" in text:
+        text = re.sub(r"(?s)<([\w-]{1,40})[^>\n]{0,200}>.*?(?:</\1>|\Z)", "\n", text)
+    if (":" in text or "：" in text) and (paste := re.search(_INTRODUCES_PASTE, text)):
+        # Nothing says where such a paste ends.
+        text = text[: paste.end() - 1] + " " + QUOTE_MARK
+    if "\n" in text or not text[:1].islower():
+        text = re.split(r"(?m)^\s*(?:[-=_]{3,}|#{1,4} .*)\s*$", text, maxsplit=1)[0]
+        text = "\n".join(line for line in text.splitlines() if not re.match(_NOT_PROSE, line))
+    return re.sub(_QUOTED, QUOTE_MARK, text) if any(q in text for q in "\"“「『'‘`") else text
+
+
+def sentences(text: str) -> list[str]:
+    # A citation often follows the full stop of its sentence.
+    parts = re.split(r"(?<=[.!?])(?<!\.g\.)(?<!\.e\.)\s+(?!\[m)|(?<=[。！？])|\n", text)
+    return [part.strip() for part in parts if part.strip()]
+
+
+def without_echoes(reply: str, shown: list[set[str]]) -> str:
+    """Drop what only repeats a memory, or each session that used one would store it again."""
+
+    def echoes(sentence: str) -> bool:
+        terms = content_terms(sentence) if shown else set()
+        return bool(citations.cited(sentence)) or any(
+            len(memory & terms) >= max(2, 0.75 * len(memory)) for memory in shown
+        )
+
+    lines = []
+    for line in reply[:MAX_TURN_CHARS].splitlines():
+        parts = sentences(line) if echoes(line) else []
+        lines.append(" ".join(p for p in parts if not echoes(p)) if parts else line)
+    return "\n".join(lines).strip()

@@ -1,0 +1,124 @@
+"""Commands for what hotcold learns by itself: candidates, documents, old transcripts, switches."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotcold import model, text
+from hotcold.cli import common
+from hotcold.service import candidates, replies, switches
+from hotcold.transfer.exporter import memory_record
+
+Ids = Annotated[list[str], typer.Argument(help="Such as m42.")]
+
+
+def review(
+    ctx: typer.Context,
+    limit: int = 50,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """List the candidates that capture has proposed, surest first."""
+    ws = common.workspace(ctx, project)
+    found = candidates.pending(ws, limit)
+    common.emit(
+        as_json,
+        [memory_record(m) | {"confidence": m.trust} for m in found],
+        replies.candidates(ws, found),
+    )
+
+
+def approve(
+    ctx: typer.Context,
+    memory_id: common.MemoryId,
+    content: Annotated[str | None, typer.Argument(help="Better wording, if it needs it.")] = None,
+) -> None:
+    """Make a candidate an ordinary memory.
+
+    Example: hotcold approve m42 "Indent with tabs"
+    """
+    print(f"Approved {candidates.approve(common.workspace(ctx), memory_id, content).label}.")
+
+
+def reject(ctx: typer.Context, ids: Ids) -> None:
+    """Turn down candidates or captured rules. They are not proposed again.
+
+    Example: hotcold reject m42 m43
+    """
+    ws = common.workspace(ctx)
+    with ws.store.write():
+        rejected = [candidates.reject(ws, memory_id).id for memory_id in ids]
+    print(f"Rejected {replies.labels(rejected)}.")
+
+
+def bootstrap(
+    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+) -> None:
+    """Learn from the project's README, CLAUDE.md, AGENTS.md and docs, section by section."""
+    from hotcold.service import bootstrap as bootstrapping
+
+    learnt = bootstrapping.learn(common.workspace(ctx, project))
+    common.emit(as_json, learnt._asdict(), learnt.summary)
+
+
+def backfill(
+    ctx: typer.Context,
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="A transcript, or a folder of them. Default: Claude Code's."),
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option("--project", "-p", help="Only this project. Default: all.")
+    ] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Learn from past Claude Code sessions. Stop it at any time, and it goes on from there.
+
+    Example: hotcold backfill --project .
+    """
+    from hotcold.hosts.known import claude_code_folder
+    from hotcold.service import backfill as backfilling
+
+    ws = common.workspace(ctx, project)
+    paths = backfilling.transcripts(path or claude_code_folder() / "projects")
+    first, read = ws.store.memories.highest_id(), 0
+    with common.progress() as bar:
+        task = bar.add_task("Reading transcripts", total=sum(p.stat().st_size for p in paths))
+        for done, fresh in backfilling.learn(ws, paths, only_project=bool(project or ctx.obj)):
+            bar.advance(task, done.stat().st_size)
+            read += fresh
+    kept = ws.store.memories.highest_id() - first
+    summary = (
+        f"Read {read} of {text.count(len(paths), 'transcript')} and kept {text.memories(kept)}. "
+        "In a project, `hotcold review` lists its candidates and `hotcold context` its rules."
+    )
+    common.emit(as_json, {"transcripts": len(paths), "read": read, "memories": kept}, summary)
+
+
+def switch(
+    ctx: typer.Context,
+    mode: Annotated[
+        str | None, typer.Argument(help="on, no-capture or off. Default: say which it is.")
+    ] = None,
+    project: common.Project = None,
+    as_json: common.Json = False,
+) -> None:
+    """Turn capture, or all of hotcold, off or on for this project.
+
+    Example: hotcold switch no-capture
+    """
+    ws = common.workspace(ctx, project)
+    if mode:
+        switches.set_mode(ws, model.choice("The mode", mode, model.PROJECT_MODES))
+    common.emit(as_json, {"mode": ws.mode, "capturing": ws.capturing}, switches.describe(ws))
+
+
+COMMANDS = {
+    "review": review,
+    "approve": approve,
+    "reject": reject,
+    "bootstrap": bootstrap,
+    "backfill": backfill,
+    "switch": switch,
+}

@@ -1,0 +1,108 @@
+"""Tools for what builds up over time. The model reads each docstring as a description."""
+
+from typing import Annotated
+
+from hotcold.model import choice
+from hotcold.server import arguments as a
+from hotcold.server.runtime import Runtime
+from hotcold.service import bootstrap, candidates, deferred, episodes, lessons, replies, sessions
+
+_REVIEW = ("list", "approve", "reject")
+_HISTORY = ("list", "show", "open", "close", "sessions", "summary", "end_session")
+_DEFERRED = ("list", "add", "done", "drop")
+_LESSONS = ("review", "add", "skill")
+
+
+class LearningTools:
+    def __init__(self, runtime: Runtime) -> None:
+        self._open = runtime.workspace
+
+    def review_candidates(
+        self,
+        action: Annotated[str | None, a.one_of(_REVIEW)] = None,
+        memory_id: a.MaybeId = None,
+        content: Annotated[a.Text, a.about("Better wording, with approve")] = "",
+        project: a.Project = "",
+    ) -> str:
+        """List captured notes that await review, or approve or reject one as the user decides.
+        A rejected one is not proposed again."""
+        action = choice("action", action or "list", _REVIEW)
+        with self._open(project) as ws:
+            if action == "approve":
+                return f"Approved {candidates.approve(ws, memory_id, content).label}."
+            if action == "reject":
+                return f"Rejected {candidates.reject(ws, memory_id).label}."
+            return replies.candidates(ws, candidates.pending(ws, 20))
+
+    def episodes(
+        self,
+        action: Annotated[str | None, a.one_of(_HISTORY)] = None,
+        id: Annotated[
+            a.Text, a.about("An episode (e3) or a session; default: the current one")
+        ] = "",
+        text: Annotated[a.Text, a.about("list: words to search; open: title; close: outcome")] = "",
+        project: a.Project = "",
+    ) -> str:
+        """Past work: episodes (request, files, commands, outcome) and sessions. Episodes open and
+        close by themselves. end_session proposes memories to promote."""
+        action = choice("action", action or "list", _HISTORY)
+        with self._open(project) as ws:
+            if action == "list":
+                return "\n".join(map(episodes.headline, episodes.find(ws, text))) or "No episodes."
+            if action == "show":
+                shown = [episodes.get(ws, id)] if id else episodes.find(ws, limit=1)
+                return "".join(map(episodes.in_full, shown)) or "No episodes."
+            if action == "open":
+                return f"Opened {episodes.headline(episodes.start(ws, text))}."
+            if action == "close":
+                return f"Closed {episodes.headline(episodes.close(ws, id, text))}."
+            if action == "sessions":
+                reports = (sessions.summary(ws, session) for session in sessions.recent(ws))
+                return "\n".join(map(sessions.headline, reports)) or "No sessions."
+            report = sessions.end if action == "end_session" else sessions.summary
+            return sessions.in_full(report(ws, sessions.resolve(ws, id)))
+
+    def deferred_work(
+        self,
+        action: Annotated[str | None, a.one_of(_DEFERRED)] = None,
+        text: Annotated[a.Text, a.about("add: the work; drop: the reason")] = "",
+        id: Annotated[a.Text, a.about("Such as d3")] = "",
+        project: a.Project = "",
+    ) -> str:
+        """Track work that the user puts off; open items show at session start. If settling one
+        taught something, close it with remember's closes instead."""
+        action = choice("action", action or "list", _DEFERRED)
+        with self._open(project) as ws:
+            if action == "list":
+                return "\n".join(map(deferred.line, deferred.listed(ws))) or "Nothing is deferred."
+            if action == "add":
+                return deferred.line(deferred.add(ws, text))
+            return deferred.line(
+                deferred.drop(ws, id, text) if action == "drop" else deferred.close(ws, id)
+            )
+
+    def learning_log(
+        self,
+        action: Annotated[str | None, a.one_of(_LESSONS)] = None,
+        lesson: a.Text = "",
+        error: a.Text = "",
+        ids: a.Strings = None,
+        name: Annotated[a.Text, a.about("The skill's name")] = "",
+        project: a.Project = "",
+    ) -> str:
+        """Record an error and its lesson, or review those that recur. skill returns a SKILL.md
+        draft from ids, for you to write to the folder that the user names."""
+        action = choice("action", action or ("add" if lesson else "review"), _LESSONS)
+        with self._open(project) as ws:
+            if action == "add":
+                return replies.saved(ws, lessons.log(ws, lesson, error))
+            if action == "skill":
+                return lessons.draft_skill(ws, ids, name)
+            return replies.recurring(
+                ws, [(lessons.occurrences(g), g) for g in lessons.recurring(ws)]
+            )
+
+    def bootstrap(self, project: a.Project = "") -> str:
+        """Make the project's README, CLAUDE.md, AGENTS.md and docs searchable by recall."""
+        with self._open(project) as ws:
+            return bootstrap.learn(ws).summary

@@ -1,0 +1,91 @@
+"""What capture proposes: rules that take effect at once, and candidates to review."""
+
+from hotcold import likeness
+from hotcold.errors import InputError
+from hotcold.model import STATUSES, Filters, IdLike, Memory
+from hotcold.service import editing, ledger
+from hotcold.service.workspace import Workspace
+from hotcold.store.memories import Change
+
+# A candidate's confidence is its trust. Each further session that says it closes part of the gap.
+FIRST_CONFIDENCE = 0.5
+_GAP_CLOSED = 0.4
+_COMPARED = 200
+
+
+def propose(ws: Workspace, draft: Memory, quote: str) -> None:
+    """Store what was extracted, unless it is known or was rejected. Call inside a write."""
+    ours = likeness.claim(draft.content.partition("\n")[0])
+    scope_ids = list({draft.scope_id, *ws.scope_ids()})
+    peers = [
+        (other, likeness.claim(other.content[:1000].partition("\n")[0]))
+        for status in STATUSES
+        for other in ws.store.memories.leading(scope_ids, draft.memory_type, _COMPARED, status)
+        if _may_be_alike(draft, other)
+    ]
+    for other, theirs in peers:
+        # A rule that was replaced can be stated again.
+        if other.status != "superseded" and likeness.restates(ours, theirs):
+            _repeat(ws, other, draft)
+            return
+    (memory,) = ws.store.memories.add([draft])
+    ws.store.memories.note(memory.id, Change(ws.now, "extracted", "capture", {"from": quote}))
+    for other, theirs in peers if memory.status == "active" else ():
+        if (
+            other.status == "active"
+            and other.source == "capture"
+            and likeness.overturns(ours, theirs)
+        ):
+            from hotcold.service import graph
+
+            graph.link(ws, memory.id, other.id, "supersedes")
+
+
+def pending(ws: Workspace, limit: int = 50) -> list[Memory]:
+    """The surest first."""
+    found = ws.store.memories.newest(Filters(ws.scope_ids(), statuses=("candidate",)), 1000)
+    return sorted(found, key=lambda memory: -memory.trust)[:limit]
+
+
+def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Memory:
+    """It becomes an ordinary note, on trial. With `content`, it is reworded first."""
+    with ws.store.write():
+        memory = ws.require(memory_id)
+        if memory.status not in ("candidate", "rejected"):
+            raise InputError(f"{memory.label} is {memory.status}, not a candidate.")
+        if content:
+            memory = editing.update(ws, memory.id, content=content)
+        ledger.grant(ws, memory, "trial")
+        return editing.change(ws, memory, "approved", status="active", trust=1.0)
+
+
+def reject(ws: Workspace, memory_id: IdLike) -> Memory:
+    """It is kept out of sight, so that it is not proposed again. A captured rule can be too."""
+    with ws.store.write():
+        memory = ws.require(memory_id)
+        if memory.status != "candidate" and (memory.source, memory.status) != ("capture", "active"):
+            raise InputError(f"{memory.label} is not a candidate or a captured rule.")
+        return editing.change(ws, memory, "rejected", status="rejected", pinned=False)
+
+
+def _may_be_alike(draft: Memory, other: Memory) -> bool:
+    """A cheap test that spares a hook from stemming hundreds of notes."""
+    ours, theirs = (m.content[:1000].partition("\n")[0].lower() for m in (draft, other))
+    if not ours.isascii():
+        return len(set(ours) & set(theirs)) > len(set(ours)) / 2
+    words = ours.split()
+    return sum(word.strip("`.,!")[:4] in theirs for word in words) >= len(words) / 2
+
+
+def _repeat(ws: Workspace, known: Memory, draft: Memory) -> None:
+    if known.status == "candidate" and draft.status == "active":
+        editing.change(ws, known, "stated", status="active", trust=1.0, content=draft.content)
+        return
+    sessions = {
+        known.session,
+        *(c.detail.get("session") for c in ws.store.memories.history(known.id)),
+    }
+    if known.status != "rejected" and draft.session not in sessions:
+        gain = _GAP_CLOSED * (1 - known.trust) * (known.status == "candidate")
+        values = {"repeats": known.repeats + 1, "trust": round(known.trust + gain, 3)}
+        editing.change(ws, known, "repeated", {"session": draft.session}, **values)

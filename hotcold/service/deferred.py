@@ -1,0 +1,57 @@
+"""Work put off for later. Open items show at the start of each session."""
+
+from hotcold import fields, text, times
+from hotcold.errors import InputError, NotFoundError
+from hotcold.model import IdLike, parse_id
+from hotcold.service.workspace import Workspace
+from hotcold.store.journal import Task
+
+
+def add(ws: Workspace, title: str | None) -> Task:
+    if not (title := fields.label("The item", title)):
+        raise InputError("Say what the deferred work is.")
+    with ws.store.write():
+        scope_id = ws.ensure_scope("project")
+        known = ws.store.journal.tasks(scope_id=scope_id, status="open", title=title)
+        return known[0] if known else ws.store.journal.save_task(Task(title, scope_id, ws.now))
+
+
+def listed(ws: Workspace, *, closed_too: bool = False) -> list[Task]:
+    tasks = ws.store.journal.tasks(scope_id=ws.project_id())
+    return [task for task in tasks if closed_too or task.status == "open"]
+
+
+def drop(ws: Workspace, task_id: IdLike, reason: str | None) -> Task:
+    if not (reason := fields.label("reason", reason)):
+        raise InputError("Give a reason for dropping it.")
+    return close(ws, task_id, status="dropped", reason=reason)
+
+
+def close(
+    ws: Workspace,
+    task_id: IdLike,
+    *,
+    status: str = "done",
+    reason: str | None = None,
+    memory_id: int | None = None,
+) -> Task:
+    number = parse_id(task_id, "d")
+    with ws.store.write():
+        if not (found := ws.store.journal.tasks(id=number)):
+            raise NotFoundError(f"There is no deferred item d{number}.")
+        if found[0].status != "open":
+            raise InputError(f"d{number} is already {found[0].status}.")
+        closed = found[0]._replace(
+            status=status, reason=reason, closed_at=ws.now, memory_id=memory_id
+        )
+        return ws.store.journal.save_task(closed)
+
+
+def line(task: Task) -> str:
+    facts = [
+        times.day(task.created_at),
+        task.status,
+        task.reason,
+        task.memory_id and f"by m{task.memory_id}",
+    ]
+    return text.one_line(f"d{task.id} {task.title} ({', '.join(str(f) for f in facts if f)})")

@@ -1,0 +1,87 @@
+"""Episodes of work, and work put off for later."""
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from hotcold.store.database import Database, listed
+from hotcold.store.memories import redacted
+
+
+class Episode(NamedTuple):
+    """It gains a memory when it closes. One opened `by_hand` outlasts a change of topic."""
+
+    title: str
+    scope_id: int
+    opened_at: float
+    active_at: float
+    request: str = ""
+    outcome: str = ""
+    session: str | None = None
+    by_hand: bool = False
+    closed_at: float | None = None
+    memory_id: int | None = None
+    id: int = 0
+    uid: str = ""
+    files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+
+    @property
+    def is_work(self) -> bool:
+        """Talk alone, or a test run that nobody asked anything about, is no episode."""
+        return bool(self.by_hand or self.files or (self.request and self.commands))
+
+
+class Task(NamedTuple):
+    """`status` is open, done or dropped. `memory_id` is the memory that settled it."""
+
+    title: str
+    scope_id: int
+    created_at: float
+    status: str = "open"
+    reason: str | None = None
+    closed_at: float | None = None
+    memory_id: int | None = None
+    id: int = 0
+    uid: str = ""
+
+
+class Journal:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def save_episode(self, episode: Episode) -> Episode:
+        return episode._replace(**self._save("episodes", episode._asdict()))
+
+    def save_task(self, task: Task) -> Task:
+        return task._replace(**self._save("tasks", task._asdict()))
+
+    def episodes(self, limit: int = -1, **equal: Any) -> list[Episode]:
+        """Those with these values, last active first."""
+        rows = self._select("episodes", Episode._fields, equal, "active_at DESC, id DESC", limit)
+        return [
+            Episode._make((*row[:-2], *(tuple(json.loads(v)) for v in row[-2:]))) for row in rows
+        ]
+
+    def tasks(self, limit: int = -1, **equal: Any) -> list[Task]:
+        """Those with these values, oldest first."""
+        return [Task(*row) for row in self._select("tasks", Task._fields, equal, "id", limit)]
+
+    def delete(self, table: str, ids: list[int]) -> None:
+        self._db.run(
+            f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", listed(ids)
+        )
+
+    def _select(
+        self, table: str, columns: tuple[str, ...], equal: dict[str, Any], order: str, limit: int
+    ) -> list[tuple[Any, ...]]:
+        where = " AND ".join(f"{name} IS ?" for name in equal)
+        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY {order} LIMIT ?"
+        return self._db.rows(sql, *equal.values(), limit)
+
+    def _save(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        row = redacted(row | {"id": row["id"] or None, "uid": row["uid"] or os.urandom(16).hex()})
+        values = [listed(value) if isinstance(value, tuple) else value for value in row.values()]
+        marks = ", ".join("?" * len(row))
+        sql = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks}) RETURNING id"
+        return {"id": self._db.value(sql, *values), "uid": row["uid"]}
