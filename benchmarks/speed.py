@@ -103,13 +103,15 @@ class Bench:
                 ws.store.embeddings.save(name, number, random.randbytes(dimensions))
         ws.home.close()
 
-    def hook(self, event, **fields):
+    def hook(self, event, settings=(), **fields):
         payload = {
             "hook_event_name": event,
             "session_id": uuid.uuid4().hex,
             "cwd": str(self.project),
         }
-        return timed([harness.HOOK], self.env, json.dumps(payload | fields).encode())
+        return timed(
+            [harness.HOOK], self.env | dict(settings), json.dumps(payload | fields).encode()
+        )
 
 
 def timed(arguments, env, stdin=b""):
@@ -119,17 +121,21 @@ def timed(arguments, env, stdin=b""):
 
 
 def turn(number, padding):
-    """A prompt, a command with its output, and a reply that cites a memory."""
+    """A prompt, an edit, a command with its output, and a reply that cites a memory."""
     call = {
         "type": "tool_use",
         "id": uuid.uuid4().hex,
         "name": "Bash",
         "input": {"command": "make test"},
     }
+    edit = {"file_path": f"src/module{number % 9}.py", "old_string": "once", "new_string": "twice"}
+    change = {"type": "tool_use", "id": uuid.uuid4().hex, "name": "Edit", "input": edit}
     result = {"type": "tool_result", "tool_use_id": call["id"], "content": "ok " * padding}
-    reply = f"Step {number} is done. The tests pass, and the handler now retries twice [m1]."
+    reply = f"At step {number} the upload handler retries twice, with backoff. As agreed [m1]."
     contents = (
         ("user", f"Please make the upload handler retry, then run step {number} of the tests."),
+        ("assistant", [change]),
+        ("user", [{"type": "tool_result", "tool_use_id": change["id"], "content": "Edited."}]),
         ("assistant", [call]),
         ("user", [result]),
         ("assistant", [{"type": "text", "text": reply}]),
@@ -140,24 +146,59 @@ def turn(number, padding):
     return "".join(json.dumps(line) + "\n" for line in lines)
 
 
+def write_transcript(path, size, numbers):
+    with path.open("w") as file:
+        while file.tell() < size:
+            file.write(turn(next(numbers), 10_000))
+
+
+def read_to_the_end(bench, session):
+    """Run Stop until it has caught up, and report the longest and the largest run."""
+    # A small parent, since a child's peak memory starts from that of the process that forked it.
+    peak = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    event = json.dumps({"hook_event_name": "Stop", **session}).encode()
+    path, home, runs, read_to = session["transcript_path"], Home(str(bench.home)), [], 0
+    while read_to < os.path.getsize(path):
+        seconds, kilobytes = timed([sys.executable, "-c", peak, harness.HOOK], bench.env, event)
+        runs.append((seconds, int(kilobytes) * 1024 / 1e6))
+        sessions = home.store.sessions
+        read_to = sessions.cursors(sessions.find(session["session_id"]).id)[path].read_to
+    home.close()
+    longest, largest = map(max, zip(*runs, strict=True))
+    print(f"A first read of {read_to / 1e6:.0f} MB took {len(runs)} Stop hooks: ", end="")
+    print(f"at most {longest:.1f} s and {largest:.0f} MB each.\n")
+
+
+def backlog(bench):
+    path = bench.project.parent / "backlog.jsonl"
+    write_transcript(path, 200e6, count(10**6))
+    read_to_the_end(bench, {"session_id": uuid.uuid4().hex, "transcript_path": str(path)})
+    path.unlink()
+
+
 def hooks(bench):
     transcript, numbers = bench.project.parent / f"{uuid.uuid4().hex}.jsonl", count()
     session = {"session_id": uuid.uuid4().hex, "transcript_path": str(transcript)}
     bench.hook("SessionStart", source="startup", **session)
-    with transcript.open("w") as file:
-        while file.tell() < 50e6:
-            file.write(turn(next(numbers), 10_000))
-    print(f"First read of the 50 MB transcript: {bench.hook('Stop', **session)[0]:.2f} s.\n")
+    write_transcript(transcript, 50e6, numbers)
+    read_to_the_end(bench, session)
 
-    def stop():
+    def stop(**settings):
         with transcript.open("a") as file:
             file.write(turn(next(numbers), 1000))
-        return bench.hook("Stop", last_assistant_message="Done [m1].", **session)
+        return bench.hook("Stop", settings, last_assistant_message="Done [m1].", **session)
+
+    def stop_without_capture():
+        return stop(HOTCOLD_CAPTURE="off")
 
     prompts = iter(bench.corpus.queries)
     cases = {
         "baseline": lambda: timed(BASELINE, bench.env),
         "SessionStart": lambda: bench.hook("SessionStart", source="startup"),
+        "Stop, capture off": stop_without_capture,
         "Stop": stop,
         "prompt": lambda: bench.hook("UserPromptSubmit", prompt=next(prompts)),
         "file": lambda: bench.hook(
@@ -247,7 +288,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, rows = options.stores or Path(scratch), []
         if "hooks" in parts:
-            hooks(Bench(folder, corpus, 100_000))
+            hooks(bench := Bench(folder, corpus, 100_000))
+            backlog(bench)
         if "start" in parts:
             start(Bench(folder, corpus, 100_000))
         if "recall" in parts:
