@@ -85,6 +85,7 @@ def test_clear_rules(prompt, rule, scope):
         "Always use tabs. Just kidding.",
         "Copied from another team\n\nAlways use tabs.\nNever push to main.",
         "/* Do not edit. Always regenerate with make. */ is in the header",
+        "warning: unused variable\nnote: always prefix it with an underscore\nerror: no build",
         "他说以后都用制表符",
         "以后再说吧",
     ],
