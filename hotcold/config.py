@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     capture: _Switch = True
     turn_retention_days: int = Field(90, ge=0, le=100_000)
+    snapshot_budget_mb: int = Field(500, ge=0)
     inject_on_prompt: _Switch = True
     inject_on_file: _Switch = True
     inject_on_error: _Switch = True

@@ -19,3 +19,7 @@ class StoreError(HotcoldError):
 
 class StoreBusyError(StoreError):
     """Another process held the store for longer than the caller would wait."""
+
+
+class StoreDamagedError(StoreError):
+    """The file is corrupt."""

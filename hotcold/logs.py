@@ -3,7 +3,7 @@
 import os
 import traceback
 from contextlib import closing, suppress
-from logging import Logger
+from logging import Logger, LogRecord
 from logging.handlers import RotatingFileHandler
 
 import structlog
@@ -14,13 +14,18 @@ LOG_NAME = "hotcold.log"
 _MAX_BYTES = 1_000_000
 
 
+class _QuietHandler(RotatingFileHandler):
+    def handleError(self, record: LogRecord) -> None:
+        """On a full disk the stock handler prints a traceback, which a host would show."""
+
+
 def log_failure(home: str, event: str, error: BaseException) -> None:
     """Record where something failed. Only the store's own messages are known to quote no input."""
     path = os.path.join(home, LOG_NAME)
     frames = traceback.extract_tb(error.__traceback__)
     with (
         suppress(OSError),
-        closing(RotatingFileHandler(path, "a", _MAX_BYTES, 1, "utf-8")) as handler,
+        closing(_QuietHandler(path, "a", _MAX_BYTES, 1, "utf-8")) as handler,
     ):
         sink = Logger("hotcold")
         sink.addHandler(handler)

@@ -299,7 +299,7 @@ def test_the_index_after_edits_equals_a_rebuilt_one(world):
         return [world.home.store.db.rows(f"SELECT * FROM {table}") for table in tables]
 
     before = index()
-    assert reindex.rebuild(world.ws()) == 3 and index() == before
+    assert reindex.rebuild(world.home.store) == 3 and index() == before
     assert (world.find("alpha"), world.find("beta")) == ([], [1])
 
 

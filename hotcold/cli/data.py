@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +10,7 @@ import typer
 from hotcold import text
 from hotcold.cli import common
 from hotcold.errors import InputError
+from hotcold.service import backups
 
 if TYPE_CHECKING:
     from hotcold.transfer.importer import Report
@@ -21,18 +21,65 @@ def export(
     project: Annotated[
         str | None, typer.Option("--project", "-p", help="Only this project. Default: everything.")
     ] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Active memories only, to read.")
+    ] = False,
 ) -> None:
-    """Write the store to stdout as JSON Lines.
+    """Write the store to stdout as JSON Lines, or as Markdown.
 
     Example: hotcold export > memories.jsonl
     """
     from hotcold.service import interchange
 
     ws = common.workspace(ctx, project)
-    for record in interchange.export(ws, only_project=bool(project or ctx.obj)):
-        # Some readers split lines at these too.
-        line = json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS)
+    only = bool(project or ctx.obj)
+    records = interchange.export(ws, only_project=only)
+    # Some readers split lines at more than a newline.
+    lines = (json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) for record in records)
+    for line in interchange.as_markdown(ws, only_project=only) if markdown else lines:
         sys.stdout.buffer.write(line.encode() + b"\n")
+
+
+def backup(
+    ctx: typer.Context,
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="A new file, or a folder. Default: a snapshot in the home."),
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the snapshots instead.")] = False,
+    purge: Annotated[
+        bool,
+        typer.Option("--purge", help="Replace all snapshots and damaged copies with a new one."),
+    ] = False,
+    as_json: common.Json = False,
+) -> None:
+    """Copy the store, safely, while it is in use.
+
+    Example: hotcold backup ~/backups
+    """
+    ws = common.workspace(ctx)
+    if purge:
+        backups.purge(ws, backups.holding(ws, None))
+    if listing or purge:
+        paths = backups.listed(ws)
+        common.emit(as_json, paths, "\n".join(paths) or "There are no snapshots.")
+    else:
+        written = backups.back_up(ws, str(path) if path else None)
+        common.emit(as_json, {"path": written}, f"Wrote {written}.")
+
+
+def restore(
+    ctx: typer.Context,
+    path: Annotated[
+        Path | None, typer.Argument(help="A backup. Default: the newest snapshot.")
+    ] = None,
+) -> None:
+    """Go back to a backup. The store as it is now is kept.
+
+    Example: hotcold restore ~/backups/hotcold.db
+    """
+    restored, kept = backups.restore(common.workspace(ctx), str(path) if path else None)
+    print(f"Restored {restored}. The store as it was is kept in {kept}.")
 
 
 def import_file(
@@ -63,9 +110,7 @@ def import_file(
         report = interchange.import_records(
             ws, interchange.json_lines(file), dry_run=dry_run, renamed=renamed
         )
-    common.emit(
-        as_json, asdict(report) | {"records": dict(report.records)}, _summary(report, dry_run)
-    )
+    common.emit(as_json, vars(report), _summary(report, dry_run))
     for problem in report.problems:
         common.warn(f"hotcold: {path}, {problem}")
     raise typer.Exit(1 if report.skipped else 0)
@@ -79,7 +124,7 @@ def reindex(
     from hotcold.service import semantic
 
     ws, embedded, reason = common.workspace(ctx, project), 0, None
-    indexed = indexing.rebuild(ws)
+    indexed = indexing.rebuild(ws.store)
     try:
         model = semantic.encoder(ws, download=True)
     except InputError as error:
@@ -101,6 +146,7 @@ def _summary(report: "Report", dry_run: bool) -> str:
         "already here": report.unchanged,
         "given a new id": report.renumbered,
         "other records added": report.records.total(),
+        **{f"left out ({reason})": number for reason, number in report.omitted.items()},
         "skipped": report.skipped,
     }
     parts = [f"{'Would import' if dry_run else 'Imported'} {text.memories(report.imported)}"]
@@ -112,4 +158,10 @@ def _summary(report: "Report", dry_run: bool) -> str:
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
-COMMANDS = {"export": export, "import": import_file, "reindex": reindex}
+COMMANDS = {
+    "export": export,
+    "import": import_file,
+    "backup": backup,
+    "restore": restore,
+    "reindex": reindex,
+}

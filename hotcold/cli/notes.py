@@ -9,8 +9,8 @@ import typer
 from hotcold import fields, model
 from hotcold.cli import common, search
 from hotcold.errors import InputError
+from hotcold.service import backups, editing, graph, recall, replies
 from hotcold.service import consolidate as consolidation
-from hotcold.service import editing, graph, recall, replies
 from hotcold.service import forget as forgetting
 from hotcold.service import remember as remembering
 from hotcold.transfer.exporter import memory_record
@@ -55,6 +55,7 @@ def remember(
         pin=pin,
         closes=closes,
     )
+    backups.daily(ws)
     notices = {
         "repeated": saved.repeated,
         "conflicts": [memory.label for memory in saved.conflicts],
@@ -123,6 +124,9 @@ def forget(
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Delete the set, rather than preview it.")
     ] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also delete the snapshots that hold them.")
+    ] = False,
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
@@ -151,8 +155,12 @@ def forget(
         preview = {"would_forget": [memory.label for memory in selection.memories]}
         common.emit(as_json, preview, replies.doomed(ws, selection, "Add --yes to do it."))
         return
-    result = forgetting.erase(ws, selection)
-    data = {"forgotten": [f"m{number}" for number in result.ids], "erased": result.erased}
+    result = forgetting.erase(ws, selection, purge=purge)
+    data = {
+        "forgotten": [f"m{number}" for number in result.ids],
+        "erased": result.erased,
+        "snapshots_holding": result.copies,
+    }
     common.emit(as_json, data, replies.forgotten(result))
 
 

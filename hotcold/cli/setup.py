@@ -57,13 +57,21 @@ def uninstall(
 
 
 def doctor(
-    ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
+    ctx: typer.Context,
+    fix: Annotated[
+        bool,
+        typer.Option(
+            "--fix", help="Rebuild derived data, and save what can be read of a damaged store."
+        ),
+    ] = False,
+    project: common.Project = None,
+    as_json: common.Json = False,
 ) -> None:
     """Check the set-up, then run the whole loop in a scratch store."""
     from hotcold.hosts import doctor as examination
 
     results = []
-    for check in examination.checks(locate(), lambda: common.workspace(ctx, project)):
+    for check in examination.checks(locate(), lambda: common.workspace(ctx, project), fix=fix):
         results.append(check)
         if not as_json:
             print(f"{check.status:<7}{check.name}: {check.detail}", flush=True)

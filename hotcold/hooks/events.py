@@ -15,6 +15,8 @@ from hotcold.text import well_formed
 
 _STORE_WAIT_SECONDS = 1.0
 _CATCH_UP_SECONDS = 0.3
+# A larger store is left to the server and the command line, which have no deadline.
+_SNAPSHOT_IN_HOOK_BYTES = 20_000_000
 
 
 class Call:
@@ -137,6 +139,10 @@ def _harvest(call: Call) -> dict[str, Any]:
     if name.endswith("Stop"):
         harvest.end_turn(ws, call.text("last_assistant_message"))
     upkeep.after_turn(ws, ending=name == "SessionEnd")
+    if name == "Stop" and os.path.getsize(ws.home.store_path) < _SNAPSHOT_IN_HOOK_BYTES:
+        from hotcold.service import backups
+
+        backups.daily(ws)
     if unreadable:
         raise unreadable
     return {}

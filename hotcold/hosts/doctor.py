@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from hotcold import faults, text
 from hotcold.errors import HotcoldError, InputError
-from hotcold.hosts import known, launch
-from hotcold.service import health, semantic
+from hotcold.hosts import disks, known, launch
+from hotcold.service import health, repair, semantic
 from hotcold.service.workspace import Workspace
 
 OK, NOTE, FAILED = "ok", "note", "failed"
@@ -22,9 +22,14 @@ class Check(NamedTuple):
     block: str | None = None
 
 
-def checks(home: str, workspace: Callable[[], Workspace]) -> Iterator[Check]:
+def checks(home: str, workspace: Callable[[], Workspace], *, fix: bool = False) -> Iterator[Check]:
     yield (settings := _attempt("Settings", partial(_settings, workspace)))
+    if place := disks.hazard(home):
+        advice = "SQLite files get corrupted there; set HOTCOLD_HOME to a folder on a local disk."
+        yield Check("Disk", NOTE, f"The home is on {place}. {advice}")
     if settings.status == OK:
+        if fix:
+            yield _attempt("Repair", lambda: (OK, repair.fix(workspace())))
         yield (store := _attempt("Store", lambda: (OK, health.examine(workspace()))))
         if store.status == OK:
             yield _attempt("Semantic search", partial(_semantic, workspace))

@@ -185,19 +185,20 @@ class Tools:
         tags: a.Strings = None,
         until: a.Text = "",
         confirm: a.Switch = None,
+        purge: Annotated[a.Switch, a.about("Also delete the snapshots that hold it")] = None,
         project: a.Project = "",
     ) -> str:
         """Delete a memory for good, only when the user asks. For a session, the project or a
         filtered set it gives a preview; repeat with confirm once the user agrees."""
         with self._open(project) as ws:
             if memory_id is not None:
-                return replies.forgotten(forget.forget(ws, memory_id))
+                return replies.forgotten(forget.forget(ws, memory_id, purge=bool(purge)))
             filters = recall.narrowed(
                 ws, memory_type=memory_type, tags=tags, until=until, session=session
             )
             selection = forget.select(ws, filters, whole_project=bool(whole_project))
             if confirm:
-                return replies.forgotten(forget.erase(ws, selection))
+                return replies.forgotten(forget.erase(ws, selection, purge=bool(purge)))
             return replies.doomed(ws, selection, "If the user agrees, repeat with confirm.")
 
     def promote(self, memory_id: a.Id) -> str:

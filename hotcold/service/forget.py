@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hotcold.errors import InputError
 from hotcold.model import STATUSES, Filters, IdLike, Memory
-from hotcold.service import sessions
+from hotcold.service import backups, sessions
 from hotcold.service.context import BLOCKS
 from hotcold.service.workspace import Workspace
 from hotcold.store.search import any_of
@@ -19,13 +19,14 @@ class Forgotten(NamedTuple):
     """`replaced` are older memories that these had superseded. They stay hidden.
 
     `erased` is false if another process kept the log or the cache from being cleared. `echoes` are
-    captured memories that still say much the same.
+    captured memories that still say much the same, and `copies` counts snapshots that hold them.
     """
 
     ids: list[int]
     replaced: list[int]
     erased: bool
     echoes: list[int]
+    copies: int
 
 
 class Selection(NamedTuple):
@@ -74,16 +75,17 @@ def select(
     )
 
 
-def forget(ws: Workspace, memory_id: IdLike) -> Forgotten:
-    return erase(ws, Selection([ws.require(memory_id)]))
+def forget(ws: Workspace, memory_id: IdLike, *, purge: bool = False) -> Forgotten:
+    return erase(ws, Selection([ws.require(memory_id)]), purge=purge)
 
 
-def erase(ws: Workspace, selection: Selection) -> Forgotten:
+def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgotten:
     with ws.store.write():
         present = ws.visible(memory.id for memory in selection.memories)
         links = ws.store.links.touching(present)
         replaced = [k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present]
         ws.store.memories.delete(list(present.values()))
+        ws.store.index.scrub(list(present.values()))
         ws.store.journal.delete("episodes", list(selection.episodes))
         ws.store.journal.delete("tasks", list(selection.tasks))
         for session in selection.sessions:
@@ -91,8 +93,19 @@ def erase(ws: Workspace, selection: Selection) -> Forgotten:
         if selection.project_id:
             ws.store.scopes.forget_documents(selection.project_id)
     erased = [ws.home.cache.evict(BLOCKS), ws.store.db.empty_log()]
+    uids = [memory.uid for memory in present.values()]
+    # An open episode or a deferred item has no memory to look for, so any copy may hold it.
+    copies = backups.holding(ws, None if selection.episodes or selection.tasks else uids)
+    if purge:
+        backups.purge(ws, copies)
     echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]
-    return Forgotten(list(present), replaced, all(erased), list(dict.fromkeys(echoes))[:_ECHOES])
+    return Forgotten(
+        list(present),
+        replaced,
+        all(erased),
+        list(dict.fromkeys(echoes))[:_ECHOES],
+        0 if purge else len(copies),
+    )
 
 
 def _echoes(ws: Workspace, memory: Memory) -> list[int]:

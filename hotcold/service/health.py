@@ -17,7 +17,13 @@ def examine(ws: Workspace) -> str:
     """Check the file, then really write and search it. Raises an error that says what is wrong."""
     store = ws.store
     if problem := store.db.first_problem():
-        raise StoreError(f"{ws.home.store_path} is damaged: {problem}.")
+        raise StoreError(
+            f"{ws.home.store_path} is damaged ({problem}). Run `hotcold doctor --fix`."
+        )
+    if not store.index.is_complete():
+        raise StoreError(
+            "The search index is out of step with the memories. Run `hotcold doctor --fix`."
+        )
     try:
         with store.write():
             scope_id = ws.ensure_scope("global")

@@ -35,6 +35,7 @@ class Home:
         # Things that are costly to make and that this process may use again, such as a model.
         self.loaded: dict[str, Any] = {}
         self._wait = wait
+        self._file = 0
         self._store: Store | None = None
         self._validated: tuple[str, dict[str, Any]] | None = None
         try:
@@ -48,7 +49,15 @@ class Home:
             if not os.path.exists(self.store_path) and os.access(self.path, os.W_OK):
                 _make_private(self.path)
             self._store = Store(self.store_path, self._wait)
+            self._file = os.stat(self.store_path).st_ino
         return self._store
+
+    def close_if_replaced(self) -> None:
+        """For a long-lived process: a repair moves the file, and writes to the old one are lost."""
+        if self._store and not (
+            os.path.exists(self.store_path) and os.stat(self.store_path).st_ino == self._file
+        ):
+            self.close()
 
     def configuration(self) -> "tuple[Settings, Policy]":
         """The current settings and policy. They are validated again only when they change."""
@@ -66,6 +75,8 @@ class Home:
         if self._store:
             self._store.close(checkpoint=checkpoint)
             self._store = None
+            for name in [name for name in self.loaded if name.startswith("vectors:")]:
+                del self.loaded[name]
         self.cache.close()
 
     def _inputs(self) -> list[object]:

@@ -11,18 +11,24 @@ from hotcold.hot import usage
 from hotcold.model import Usage
 from hotcold.service.workspace import Workspace
 from hotcold.store.store import Store
-from hotcold.transfer import exporter, jsonl
+from hotcold.transfer import exporter, jsonl, markdown
 from hotcold.transfer.importer import Destination, Importer, Item, Report
 
 
 def export(ws: Workspace, *, only_project: bool = False) -> Iterator[exporter.Record]:
     with ws.store.read():
-        scope_ids = (
-            ws.scope_ids("project") if only_project else [s.id for s in ws.store.scopes.all()]
-        )
-        if only_project and not scope_ids:
-            raise NotFoundError(f"Nothing is stored for the project {ws.project.name}.")
-        yield from exporter.records(ws.store, scope_ids)
+        yield from exporter.records(ws.store, _exported(ws, only_project))
+
+
+def as_markdown(ws: Workspace, *, only_project: bool = False) -> Iterator[str]:
+    with ws.store.read():
+        yield from markdown.lines(ws.store, _exported(ws, only_project))
+
+
+def _exported(ws: Workspace, only_project: bool) -> list[int]:
+    if only_project and not ws.project_id():
+        raise NotFoundError(f"Nothing is stored for the project {ws.project.name}.")
+    return ws.scope_ids("project") if only_project else [s.id for s in ws.store.scopes.all()]
 
 
 def json_lines(file: BinaryIO) -> Iterator[Item]:

@@ -127,9 +127,10 @@ class Hotcold:
                 scope=scope,
             )
 
-    def forget(self, memory_id: IdLike) -> None:
+    def forget(self, memory_id: IdLike, *, purge: bool = False) -> None:
+        """Delete it for good. With `purge`, the snapshots that hold it go too."""
         with self._workspace() as ws:
-            forget.forget(ws, memory_id)
+            forget.forget(ws, memory_id, purge=purge)
 
     def pin(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
@@ -177,6 +178,7 @@ class Hotcold:
     @contextmanager
     def _workspace(self) -> Iterator[Workspace]:
         with self._lock:
+            self._home.close_if_replaced()
             yield Workspace(
                 self._home,
                 source="library",

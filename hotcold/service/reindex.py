@@ -3,12 +3,12 @@
 from itertools import islice
 
 from hotcold.model import STATUSES, Filters
-from hotcold.service.workspace import Workspace
+from hotcold.store.store import Store
 
 
-def rebuild(ws: Workspace) -> int:
+def rebuild(store: Store) -> int:
     """One transaction, so that searches never see half an index. Returns the memories indexed."""
-    store, total = ws.store, 0
+    total = 0
     with store.write():
         store.index.clear()
         memories = store.memories.each(

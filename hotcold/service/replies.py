@@ -93,6 +93,11 @@ def forgotten(result: Forgotten) -> str:
         )
     if result.echoes:
         parts.append(f"Captured text still says much the same: {labels(result.echoes)}.")
+    if result.copies:
+        parts.append(
+            f"It is still in {text.count(result.copies, 'snapshot')} until they age out; "
+            "`hotcold backup --purge` removes it from them now."
+        )
     if not result.erased:
         parts.append("Another process is using the store, so traces may remain on disk for now.")
     return " ".join(parts)

@@ -9,7 +9,7 @@ from typing import Any
 
 import apsw
 
-from hotcold.errors import StoreBusyError, StoreError
+from hotcold.errors import StoreBusyError, StoreDamagedError, StoreError
 from hotcold.store.schema import APPLICATION_ID, MIGRATIONS
 
 Row = tuple[Any, ...]
@@ -17,7 +17,6 @@ Row = tuple[Any, ...]
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _SHORT_LOG_BYTES = 2**20
 _FAULTS = {
-    (apsw.CorruptError, apsw.NotADBError): "is damaged. Run `hotcold doctor`",
     apsw.FullError: "cannot grow: the disk is full",
     (apsw.ReadOnlyError, apsw.CantOpenError): "cannot be written. Check the folder's permissions",
     apsw.IOError: "met a disk error. Check the free space",
@@ -30,19 +29,25 @@ def listed(values: Iterable[object]) -> str:
 
 
 class Database:
-    """Opens the file, creating or migrating it. `wait` is how long to queue behind a writer."""
+    """Opens the file, creating or migrating it. `wait` is how long to queue behind a writer.
 
-    def __init__(self, path: str, wait: float) -> None:
+    A file opened `as_is`, such as a snapshot, is only read.
+    """
+
+    def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
         self.path = path
         self._wait = wait
         self._durable: bool | None = None
         try:
-            self._connection = apsw.Connection(path)
+            self._connection = (
+                apsw.Connection(path, apsw.SQLITE_OPEN_READONLY) if as_is else apsw.Connection(path)
+            )
         except apsw.Error as error:
             raise self._explained(error) from error
         try:
             self._connection.set_busy_handler(self._keep_waiting)
-            self._prepare()
+            if not as_is:
+                self._prepare()
         except BaseException:
             self._connection.close()
             raise
@@ -98,20 +103,51 @@ class Database:
     def sqlite_version(self) -> str:
         return apsw.sqlite_lib_version()
 
-    def first_problem(self) -> str | None:
-        found = str(self.value("PRAGMA integrity_check(1)"))
+    def first_problem(self, *, quick: bool = False) -> str | None:
+        found = str(self.value(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)"))
         return None if found == "ok" else " ".join(found.split())
 
     def copy_to(self, path: str) -> None:
-        """A consistent copy, while other processes go on writing."""
+        """A consistent copy in one file, while other processes go on writing."""
         try:
-            with (
-                closing(apsw.Connection(path)) as copy,
-                copy.backup("main", self._connection, "main") as backup,
-            ):
+            with closing(apsw.Connection(path)) as copy:
+                with copy.backup("main", self._connection, "main") as backup:
+                    backup.step()
+                copy.execute("PRAGMA journal_mode = DELETE").fetchall()
+        except apsw.Error as error:
+            raise StoreError(f"{path} could not be written: {error}.") from error
+
+    def copy_from(self, other: "Database") -> None:
+        try:
+            with self._connection.backup("main", other._connection, "main") as backup:
                 backup.step()
         except apsw.Error as error:
             raise self._explained(error) from error
+
+    def holds_any(self, uids: list[str]) -> bool:
+        sql = "SELECT 1 FROM memories WHERE uid IN (SELECT value FROM json_each(?)) LIMIT 1"
+        return bool(self.value(sql, listed(uids)))
+
+    def highest_ids(self) -> dict[str, int]:
+        return dict(self.rows("SELECT name, seq FROM sqlite_sequence"))
+
+    def reserve_ids(self, highest: dict[str, int]) -> None:
+        """Never give out these ids again, though the rows that had them are gone."""
+        ours = self.highest_ids()
+        for table, number in highest.items():
+            self.run("DELETE FROM sqlite_sequence WHERE name = ?", table)
+            self.run(
+                "INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(number, ours.get(table, 0))
+            )
+
+    def run_if_valid(self, sql: str, *values: Any) -> bool:
+        try:
+            self._connection.execute(sql, values).fetchall()
+        except (apsw.ConstraintError, apsw.MismatchError):
+            return False
+        except apsw.Error as error:
+            raise self._explained(error) from error
+        return True
 
     def empty_log(self) -> bool:
         """Move the WAL into the file and cut it to nothing. A long reader can prevent that."""
@@ -152,6 +188,10 @@ class Database:
         self.rows("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
         self.rows("PRAGMA journal_size_limit = 8388608")
         self._enter_wal()
+        if 0 < version < len(MIGRATIONS):
+            from hotcold.store import snapshots
+
+            snapshots.take(self, f"format-{version}", time.time())
         if version < len(MIGRATIONS):
             with self.write():
                 # Another process may have migrated while this one waited for the lock.
@@ -188,6 +228,10 @@ class Database:
     def _explained(self, error: apsw.Error) -> StoreError:
         if isinstance(error, apsw.BusyError):
             return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
+        if isinstance(error, apsw.CorruptError | apsw.NotADBError) or "fts5" in str(error):
+            return StoreDamagedError(
+                f"The store {self.path} is damaged. Run `hotcold doctor --fix`."
+            )
         for kinds, problem in _FAULTS.items():
             if isinstance(error, kinds):  # type: ignore[arg-type]
                 return StoreError(f"The store {self.path} {problem}.")

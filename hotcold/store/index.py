@@ -105,6 +105,25 @@ class Index:
         self._db.run_each("DELETE FROM labels WHERE (kind, value, memory_id) = (?, ?, ?)", labels)
         tally.apply(self._db)
 
+    def scrub(self, memories: Sequence[Memory]) -> None:
+        """FTS5 can keep a deleted term as the key of a page. Rewriting the index drops it."""
+        terms = {term for memory in memories for term in analyse(memory).terms}
+        keys = self._db.column(
+            "SELECT CAST(substr(term, 2) AS TEXT) FROM search_idx WHERE length(term) > 4"
+            " AND substr(term, 2) IN (SELECT CAST(value AS BLOB) FROM json_each(?))",
+            listed(term[:end] for term in terms for end in range(4, len(term) + 1)),
+        )
+        sql = "SELECT 1 FROM search WHERE search MATCH ? LIMIT 1"
+        if any(not self._db.value(sql, f'"{key}"*') for key in keys):
+            self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+
+    def is_complete(self) -> bool:
+        counts = (
+            self._db.value(f"SELECT count(*) FROM {t}")
+            for t in ("memories", "documents", "search_docsize")
+        )
+        return len(set(counts)) == 1
+
     def clear(self) -> None:
         self._db.run("INSERT INTO search (search) VALUES ('delete-all')")
         for table in ("documents", "labels", "terms", "words"):

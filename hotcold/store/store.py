@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 class Store:
-    def __init__(self, path: str, wait: float) -> None:
-        self.db = db = Database(path, wait)
+    def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
+        self.db = db = Database(path, wait, as_is=as_is)
         self.write, self.read, self.close = db.write, db.read, db.close
         self.scopes = Scopes(db)
         self.memories = Memories(db, lambda: self.index)

@@ -38,6 +38,7 @@ class Report:
     renumbered: int = 0
     skipped: int = 0
     records: Counter[str] = field(default_factory=Counter)
+    omitted: Counter[str] = field(default_factory=Counter)
     projects: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     ignored_fields: list[str] = field(default_factory=list)
@@ -170,6 +171,7 @@ class Importer:
             "episode": self._episode,
             "deferred": self._task,
             "switch": self._switch,
+            "omitted": self._omitted,
         }
         kind = line.choice("record", list(takers))
         if takers[kind](line):
@@ -290,6 +292,11 @@ class Importer:
             "closed_at": closed_at,
             "memory_id": self._referred(line).id if "memory" in line.values else None,
         }
+
+    def _omitted(self, line: Line) -> bool:
+        """A row of another service's store that is left out on purpose, such as a deleted one."""
+        self.report.omitted[line.required("reason")] += 1
+        return False
 
     def _switch(self, line: Line) -> bool:
         scope_id, mode = self._scope(line), line.choice("mode", model.PROJECT_MODES)

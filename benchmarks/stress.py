@@ -1,0 +1,251 @@
+"""Many processes on a new store, and kills in the middle of writes, imports and migrations.
+
+Each part returns what went wrong, judged by the values stored. The tests run a short form.
+"""
+
+import argparse
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+import harness
+
+# The hook stops itself after four seconds; the host's own limit is what it must never reach.
+HOST_TIMEOUT_SECONDS = 10
+WRITER = """
+import sys
+from hotcold import Hotcold
+memory = Hotcold(project="stress")
+for number in range(10**6):
+    note = f"Round {sys.argv[1]} wrote note {number}"
+    memory.remember(note)
+    print(note, flush=True)
+"""
+IMPORTER = """
+import sys
+from hotcold.cli.main import main
+print(flush=True)
+sys.argv[1:] = ["import", sys.argv[1]]
+main()
+"""
+# No second format exists yet, so this one is made up. It is slow, to be easy to interrupt.
+MIGRATOR = """
+from hotcold.store import schema
+schema.MIGRATIONS.append('''
+    ALTER TABLE memories ADD COLUMN shout TEXT;
+    CREATE TABLE filler AS
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000) SELECT i FROM n;
+    UPDATE memories SET shout = upper(content)''')
+from hotcold.service.home import Home, locate
+print(flush=True)
+Home(locate()).store.close()
+"""
+
+
+def query(home, sql):
+    with closing(apsw.Connection(str(home / "hotcold.db"))) as db:
+        db.set_busy_timeout(30_000)
+        return [row[0] for row in db.execute(sql)]
+
+
+def unsound(home):
+    (verdict,) = query(home, "PRAGMA integrity_check(1)")
+    unindexed = query(home, "SELECT id FROM memories EXCEPT SELECT id FROM search_docsize")
+    return [verdict] * (verdict != "ok") + [f"m{number} is not indexed" for number in unindexed]
+
+
+def crowd(folder, processes, rounds):
+    """Servers, commands and hooks, a third each, start together on a home that does not exist."""
+    home, acknowledged, problems, waits = folder / "crowd", [], [], []
+    env = harness.environment(home) | {"HOTCOLD_PROJECT": "stress"}
+
+    def through_a_server(name):
+        with harness.Server([harness.HOTCOLD, "serve"], env) as server:
+            for note in (f"Server {name} saved note {n}" for n in range(4 * rounds)):
+                server.call("remember", content=note)
+                acknowledged.append(note)
+                if note not in server.call("recall", query=f'"{note}"'):
+                    problems.append(f"not found at once: {note}")
+
+    def through_commands(name):
+        for note in (f"Command {name} saved note {n}" for n in range(rounds)):
+            harness.command(env, "remember", note)
+            acknowledged.append(note)
+
+    def hook(name, event):
+        payload = {
+            "hook_event_name": event,
+            "session_id": name,
+            "transcript_path": str(folder / name),
+        }
+        started = time.monotonic()
+        done = subprocess.run(
+            [harness.HOOK], env=env, input=json.dumps(payload).encode(), capture_output=True
+        )
+        waits.append(time.monotonic() - started)
+        if (
+            done.returncode
+            or done.stderr
+            or b"systemMessage" in done.stdout
+            or waits[-1] > HOST_TIMEOUT_SECONDS
+        ):
+            problems.append(
+                f"{event}: {done.returncode} {waits[-1]:.1f} s {done.stderr or done.stdout[-300:]}"
+            )
+
+    def through_hooks(name):
+        for prompt in (
+            f"Explain why shard {name}x{n} rebalances its partitions" for n in range(rounds)
+        ):
+            hook(name, "SessionStart")
+            with (folder / name).open("a") as file:
+                file.write(
+                    json.dumps({"type": "user", "uuid": prompt, "message": {"content": prompt}})
+                    + "\n"
+                )
+            hook(name, "Stop")
+            acknowledged.append(prompt)
+
+    workers = (through_a_server, through_commands, through_hooks)
+    with ThreadPoolExecutor(processes) as pool:
+        jobs = [pool.submit(workers[n % 3], f"w{n}") for n in range(processes)]
+    problems += [repr(job.exception()) for job in jobs if job.exception()]
+    for number in range(2, processes, 3):
+        hook(f"w{number}", "Stop")  # One that found the store busy leaves its part to the next.
+    stored = query(home, "SELECT content FROM memories")
+    problems += [
+        f"stored {stored.count(note)} times: {note}"
+        for note in acknowledged
+        if stored.count(note) != 1
+    ]
+    return (
+        f"{len(acknowledged)} writes, {len(waits)} hooks, the slowest {max(waits):.1f} s",
+        problems + unsound(home),
+    )
+
+
+def kill(script, argument, env, seconds):
+    """Start a script, wait for its first line and a while more, and kill it. Returns its lines."""
+    with subprocess.Popen(
+        [sys.executable, "-c", script, str(argument)], env=env, stdout=subprocess.PIPE
+    ) as child:
+        first = child.stdout.readline()
+        time.sleep(seconds)
+        interrupted = child.poll() is None
+        child.kill()
+        return interrupted, re.findall(r"(.+)\n", (first + child.stdout.read()).decode())
+
+
+def killed_writes(folder, kills, chance):
+    home, acknowledged = folder / "writes", set()
+    for number in range(kills):
+        acknowledged.update(
+            kill(WRITER, number, harness.environment(home), chance.uniform(0, 0.1))[1]
+        )
+    lost = acknowledged - set(query(home, "SELECT content FROM memories"))
+    return f"{kills} kills, {len(acknowledged)} writes", [
+        f"lost: {note}" for note in lost
+    ] + unsound(home)
+
+
+def killed_imports(folder, kills, chance):
+    home, path, expected, landed = folder / "imports", folder / "notes.jsonl", ["Saved before"], 0
+    env = harness.environment(home) | {"HOTCOLD_PROJECT": "stress"}
+    harness.command(env, "remember", expected[0])
+    for number in range(kills):
+        notes = [f"Import {number} has line {line}" for line in range(1500)]
+        path.write_text("".join(json.dumps({"content": note}) + "\n" for note in notes))
+        landed += kill(IMPORTER, path, env, chance.uniform(0.05, 0.6))[0]
+        harness.command(env, "import", path)
+        expected += notes
+    wrong = ["the memories differ from the files"] * (
+        query(home, "SELECT content FROM memories ORDER BY id") != expected
+    )
+    return f"{kills} kills, {landed} before the end", wrong + unsound(home)
+
+
+def killed_migrations(folder, kills, chance):
+    problems, landed = [], 0
+    for number in range(kills):
+        env = harness.environment(home := folder / f"migration-{number}") | {
+            "HOTCOLD_PROJECT": "stress"
+        }
+        harness.command(env, "remember", "Saved before")
+        landed += kill(MIGRATOR, "", env, chance.uniform(0, 0.15))[0]
+        (version,), (added,) = (
+            query(home, "PRAGMA user_version"),
+            query(home, "SELECT count(*) FROM sqlite_schema WHERE name = 'filler'"),
+        )
+        subprocess.run(
+            [sys.executable, "-c", MIGRATOR], env=env, check=True, stdout=subprocess.DEVNULL
+        )
+        if version != 1 + added or query(home, "SELECT shout FROM memories") != ["SAVED BEFORE"]:
+            problems.append(f"migration {number} was left half done")
+        if not list(home.glob("snapshots/*-format-1.db")):
+            problems.append(f"migration {number} took no snapshot")
+        problems += unsound(home)
+    return f"{kills} kills, {landed} before the end", problems
+
+
+def import_scaling(folder):
+    peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"  # noqa: E501
+    words = [
+        f"{a}{b}{c}"
+        for a in "bcdfghklmnprstvz"
+        for b in ("a", "ei", "o", "u", "ia")
+        for c in ("n", "rk", "st", "lo", "mp", "sh")
+    ]
+    rows = []
+    for size in (10_000, 100_000):
+        chance, path = random.Random(size), folder / "scaling.jsonl"
+        path.write_text(
+            "".join(
+                json.dumps({"content": " ".join([*chance.choices(words, k=15), str(n)])}) + "\n"
+                for n in range(size)
+            )
+        )
+        started = time.perf_counter()
+        command = [sys.executable, "-c", peak, harness.HOTCOLD, "import", path]
+        output = subprocess.check_output(
+            command, env=harness.environment(folder / f"scaling-{size}")
+        )
+        rows.append((size, time.perf_counter() - started, int(output.split()[-1]) * 1024 / 1e6))
+    harness.print_table(
+        ("Imported", "Seconds", "Ratio", "Peak MB"),
+        ((f"{size:,}", f"{s:.1f}", f"{s / rows[0][1]:.1f}", f"{mb:.0f}") for size, s, mb in rows),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("faults", "scaling"))
+    only = parser.parse_args().only
+    harness.prepare()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, chance, results = Path(scratch), random.Random(1), {}
+        if only != "scaling":
+            results["16 processes"] = crowd(folder, 16, 10)
+            for part, kills in (
+                (killed_writes, 120),
+                (killed_imports, 40),
+                (killed_migrations, 40),
+            ):
+                results[part.__name__.replace("_", " ")] = part(folder, kills, chance)
+            harness.print_table(
+                ("Part", "Done", "Problems"), ((n, d, len(p)) for n, (d, p) in results.items())
+            )
+        if only != "faults":
+            import_scaling(folder)
+    sys.exit("\n".join(problem for _, problems in results.values() for problem in problems) or 0)
+
+
+if __name__ == "__main__":
+    main()

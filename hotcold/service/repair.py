@@ -1,0 +1,105 @@
+"""`doctor --fix`: rebuilds what is derived, and saves what it can of a damaged store."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from hotcold import faults, text
+from hotcold.errors import StoreDamagedError, StoreError
+from hotcold.service import reindex
+from hotcold.service.context import BLOCKS
+from hotcold.service.home import STORE_NAME, Home
+from hotcold.service.workspace import Workspace
+from hotcold.store import repair, snapshots
+from hotcold.store.store import Store
+
+
+def fix(ws: Workspace) -> str:
+    """Return what was done."""
+    ws.home.cache.close()
+    shutil.rmtree(os.path.join(ws.home.path, "cache"), ignore_errors=True)
+    try:
+        indexed = reindex.rebuild(ws.store) if not ws.store.db.first_problem() else None
+    except StoreDamagedError:
+        indexed = None
+    report = (
+        _salvage(ws)
+        if indexed is None
+        else f"Rebuilt the cache, and the index of {text.memories(indexed)}."
+    )
+    faults.clear(ws.home.path)
+    return report
+
+
+@contextmanager
+def scratch_store(home: Home, copy_of: str | None) -> Iterator[Store]:
+    with tempfile.TemporaryDirectory(prefix="repair-", dir=home.path) as folder:
+        path = os.path.join(folder, STORE_NAME)
+        for suffix in ("", "-wal") if copy_of else ():
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{copy_of}{suffix}", path + suffix)
+        try:
+            store = Store(path, wait=1)
+        except StoreError as error:
+            raise type(error)(str(error).replace(path, copy_of or path)) from error
+        with closing(store):
+            yield store
+
+
+def replace_store(ws: Workspace, new: Store, reason: str) -> str:
+    """Put `new` in the live store's place, and return where the old contents are kept."""
+    home = ws.home
+    try:
+        sound = not home.store.db.first_problem()
+    except StoreDamagedError:
+        sound = False
+    if sound:
+        kept = snapshots.take(home.store.db, reason, ws.now)
+        with new.write():
+            new.db.reserve_ids(home.store.db.highest_ids())
+    else:
+        home.close()
+        kept = _set_aside(ws)
+    # Through SQLite, so that other processes with the file open see the change.
+    home.store.db.copy_from(new.db)
+    home.cache.evict(BLOCKS)
+    return kept
+
+
+def _salvage(ws: Workspace) -> str:
+    home = ws.home
+    home.close()
+    whole = repair.is_whole(home.store_path)
+    # A snapshot fills the gaps, but could also bring back what was forgotten since, so it is used
+    # only when there are gaps.
+    base = None if whole else next(filter(_is_sound, snapshots.listed(home.store_path)), None)
+    with scratch_store(home, base) as new:
+        readable = repair.salvage(home.store_path, new.db)["memories"]
+        total = reindex.rebuild(new)
+        kept = replace_store(ws, new, "before-repair")
+    report = f"The store was damaged. {text.memories(readable)} could be read"
+    if whole:
+        report += ", which is all of them"
+    elif base:
+        report += f", and {total - readable:,} more came from {os.path.basename(base)}"
+        report += ", as they were then"
+    else:
+        report += "; the rest are lost, as there is no snapshot"
+    return f"{report}. The damaged file is kept in {kept}."
+
+
+def _is_sound(path: str) -> bool:
+    with suppress(StoreError), closing(Store(path, wait=1, as_is=True)) as copy:
+        return not copy.db.first_problem()
+    return False
+
+
+def _set_aside(ws: Workspace) -> str:
+    os.makedirs(damaged := os.path.join(ws.home.path, "damaged"), exist_ok=True)
+    folder = tempfile.mkdtemp(prefix=f"{ws.now:.0f}-", dir=damaged)
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            os.rename(ws.home.store_path + suffix, os.path.join(folder, STORE_NAME + suffix))
+    return folder
