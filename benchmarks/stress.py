@@ -42,7 +42,8 @@ from hotcold.store import schema
 schema.MIGRATIONS.append('''
     ALTER TABLE memories ADD COLUMN shout TEXT;
     CREATE TABLE filler AS
-        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000) SELECT i FROM n;
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000)
+        SELECT i FROM n;
     UPDATE memories SET shout = upper(content)''')
 from hotcold.service.home import Home, locate
 print(flush=True)

@@ -86,6 +86,8 @@ def test_clear_rules(prompt, rule, scope):
         "Copied from another team\n\nAlways use tabs.\nNever push to main.",
         "/* Do not edit. Always regenerate with make. */ is in the header",
         "warning: unused variable\nnote: always prefix it with an underscore\nerror: no build",
+        "found this in a wiki\n\n- Always use tabs\n- Never rebase",
+        "一律用英文那条作废",
         "他说以后都用制表符",
         "以后再说吧",
     ],

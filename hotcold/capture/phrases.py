@@ -54,8 +54,8 @@ RULE_ZH = (
 )
 UNSURE = (
     r"(?i)[?？]|^(?:should|can|could|would|do we|do you|did|does|is|are|why|whats?|how|if|maybe|suppose|imagine)\b"
-    r"|\b(?:(?<!unless i )says?|said|told|wrote|claims?|according|used to|maybe|might|perhaps|wonder|kidding)\b"
-    r"|[吗呢]\W*$|是不是|要不要|如果|假如|假设|也许|可能|[他她人]们?说|据说|感觉|觉得|再说"
+    r"|\b(?:(?<!unless i )says?|said|told|wrote|claims?|according|used to|apparently|supposedly|no longer|any ?more|maybe|might|perhaps|wonder|kidding)\b"
+    r"|[吗呢]\W*$|是不是|要不要|如果|假如|假设|也许|可能|[他她人]们?说|据说|说的|说过|说[^，。]{0,4}(?:一律|以后|永远)|要求|写着|感觉|觉得|再说"
 )
 PASSING = (
     r"(?i)\b(?:for now|right now|today|tonight|this (?:time|once|week|morning)|yet|temporarily"
@@ -69,7 +69,14 @@ WITHDRAWN = (
     r"|what (?:does|do) (?:this|that|it) (?:mean|do)|who (?:wrote|added)|nvm|(?:the|text) (?:above|below)|their (?:\w+ )?(?:docs?|guide|rules|readme)"
     r"|(?:translate|summari[sz]e|proofread|shorten|rewrite|reword|polish) (?:this|that|it))\b|什么意思|粘贴|复制的|翻译一下|总结一下|"
     r"\b(?:just kidding|scratch that|ignore that|forget (?:that|it)|jk|only for|just for"
-    r"|for (?:this|the rest of this) (?:task|session|pr|one|ticket|demo))\b|开玩笑|算了|仅限|只限"
+    r"|for (?:this|the rest of this) (?:task|session|pr|one|ticket|demo))\b|开玩笑|作废|取消|收回|不算|不用了|算了|仅限|只限"
+)
+# Said before a rule, or of it afterwards, these make it somebody else's.
+ELSEWHERE = (
+    r"(?i)\b(?:found (?:this|these)|saw (?:this|these)|came across|their|someone|somebody|other (?:repo|team|project)"
+    r"|another (?:repo|team|project)|wiki|handbook|contributing|blog|tutorial|e-?mail|slack|upstream|vendor"
+    r"|(?:that|this|these)(?:'s| is| are|s)? from|thoughts|agree|what do you think|hi all|dear)\b"
+    r"|别人|别的|同事|网上|文章|文档里|邮件|通知|看到|怎么看"
 )
 STRAY_LOG = r"(?im)^(?:warning|error|hint|fatal|help|traceback)\b ?[:\[(]|[{};]$"
 POINTS_BACK = r"(?i)\b(?:do|use|touch|run|change|call|keep|make|say) (?:it|that|this|them|so)\b|这样|那样|这么"

@@ -41,8 +41,13 @@ def statements(prompt: str) -> list[Statement]:
         ):
             continue
         if statement := _read(sentence, following):
-            certain = typed and not (statement.standing and re.search(phrases.WITHDRAWN, own))
-            found.append(statement._replace(standing=statement.standing and certain))
+            others = own.replace(sentence, "")
+            doubt = statement.standing and (
+                not typed
+                or re.search(phrases.WITHDRAWN, own)
+                or re.search(phrases.ELSEWHERE, others)
+            )
+            found.append(statement._replace(standing=statement.standing and not doubt))
     return found[:_MOST]
 
 
