@@ -1,0 +1,1 @@
+"""Readers of other memory services' stores. `recognise.recognise` is the way in."""
