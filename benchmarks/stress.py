@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -18,7 +19,9 @@ from pathlib import Path
 import apsw
 import harness
 
-# The hook stops itself after four seconds; the host's own limit is what it must never reach.
+from hotcold.redact import redact
+
+# The hook stops itself after eight seconds; the host's own limit is what it must never reach.
 HOST_TIMEOUT_SECONDS = 10
 WRITER = """
 import sys
@@ -225,6 +228,33 @@ def import_scaling(folder):
     )
 
 
+def redaction_scaling():
+    """Text built to make a pattern backtrack, at two lengths."""
+    baits = (
+        "password=",
+        "a://b:",
+        "-----BEGIN PRIVATE KEY-----",
+        "<private>",
+        "sk-",
+        "eyJa",
+        "curl ",
+        "token ",
+        "mysql ",
+        "PASS",
+        'secret="',
+        "Bearer ",
+    )
+
+    def seconds(bait, length):
+        text = bait * (length // len(bait)) + "@"
+        return min(timeit.repeat(lambda: redact(text), number=1, repeat=3))
+
+    pairs = [(seconds(bait, 100_000), seconds(bait, 400_000)) for bait in baits]
+    slowest, ratio = max(short for short, _ in pairs), max(long / short for short, long in pairs)
+    print(f"Redaction: at worst {slowest:.2f} s for 100,000 characters,", end=" ")
+    print(f"and {ratio:.1f} times that for 4 times as many.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("faults", "scaling"))
@@ -245,6 +275,7 @@ def main():
             )
         if only != "faults":
             import_scaling(folder)
+            redaction_scaling()
     sys.exit("\n".join(problem for _, problems in results.values() for problem in problems) or 0)
 
 

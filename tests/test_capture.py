@@ -318,7 +318,7 @@ def test_forgetting_a_session_previews_then_leaves_no_trace(world):
         "forget", "--session", session.id[:8]
     )
     assert len(stored(world)) == 3
-    world.cli("forget", "--session", session.id, "--yes")
+    world.cli("forget", "--session", session.id, "--yes", "--purge")
     session.stop()
     assert [memory.id for memory in stored(world)] == [kept]
     assert files_holding(world.path, "jitter") == files_holding(world.path, "upload") == []
@@ -363,3 +363,10 @@ def test_backfill_learns_from_old_transcripts_once_and_moves_no_clock(world, scr
     append(3, "Always use tabs.")
     assert world.json("backfill") == {"transcripts": 7, "read": 1, "memories": 1}
     assert "Always use tabs." in world.block() and note in world.hot() and world.uses(note) == 0
+
+
+def test_forgetting_a_turn_also_takes_it_out_of_the_open_episode(world):
+    upload_work(world)
+    world.session().start()
+    world.cli("forget", "m2", "--purge")
+    assert files_holding(world.path, "jitter") == [] and "upload handler retry" in world.block()

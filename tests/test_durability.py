@@ -98,13 +98,14 @@ def test_a_read_only_home_is_named_and_loses_nothing(world):
     assert "cannot be written" in output and contents(world) == ["Before"]
 
 
-@pytest.mark.parametrize("damage", ["page", "rows"])
+@pytest.mark.parametrize("damage", ["page", "rows", "table"])
 def test_a_damaged_index_is_rebuilt_from_the_rows(world, damage):
     world.load(*(f"Note {number} about zebras" for number in range(300)))
     if damage == "page":
         overwrite_page(world, "search_data", 1)
     else:
-        world.home.store.db.run("DELETE FROM documents WHERE memory_id > 5")
+        sql = {"rows": "DELETE FROM documents WHERE memory_id > 5", "table": "DROP TABLE search"}
+        world.home.store.db.run(sql[damage])
     assert "doctor --fix" in world.cli("doctor", status=1)
     world.home.close()
     assert "ok     Repair" in world.cli("doctor", "--fix")
@@ -217,3 +218,11 @@ def test_a_markdown_export_is_readable_and_its_text_stays_text(world):
 def test_an_oversized_hook_input_is_refused(world):
     assert world.run_hook(b" " * (16 * 2**20 + 1)) == {}
     assert "over the limit" in (world.path / "fault.json").read_text()
+
+
+def test_reindex_mends_an_emptied_index(world):
+    world.load("A note about zebras")
+    assert world.json("reindex")["indexed"] == 0
+    world.home.store.db.run("INSERT INTO search (search) VALUES ('delete-all')")
+    assert world.find("zebras") == []
+    assert world.json("reindex")["indexed"] == 1 and world.find("zebras") == [1]

@@ -72,7 +72,8 @@ def why(
     print(f"[{report['id']}] {text.clip(text.one_line(report['content']), 200)}")
     print(f"{report['tier'].capitalize()}. {report['reason']}\n")
     meaning = " (the chance of a use next session)" if report["form"] == "odds" else ""
-    print(f"Score {report['score']:.3f} under the {report['policy']} policy{meaning}.")
+    scored = f"Score {report['score']:.3f} under the {report['policy']} policy{meaning}."
+    print(scored if report["uses"] else "Score 0: a memory is scored once it has been used.")
     if report["parts"]:
         rows = [
             (p["signal"], f"{p['value']:.3f}", f"{p['weight']:g}", f"+{p['part']:.3f}")

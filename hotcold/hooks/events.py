@@ -14,6 +14,8 @@ from hotcold.service.workspace import Workspace
 from hotcold.text import well_formed
 
 _STORE_WAIT_SECONDS = 1.0
+# Nobody is waiting for an answer at Stop, so it can queue longer behind another writer.
+_STOP_WAIT_SECONDS = 2.5
 _CATCH_UP_SECONDS = 0.3
 # A larger store is left to the server and the command line, which have no deadline.
 _SNAPSHOT_IN_HOOK_BYTES = 20_000_000
@@ -46,8 +48,9 @@ class Call:
 
 
 def handle(event: dict[str, Any], home_path: str, until: float) -> dict[str, Any]:
+    stopping = event.get("hook_event_name") in ("Stop", "SubagentStop")
     try:
-        home = Home(home_path, wait=_STORE_WAIT_SECONDS)
+        home = Home(home_path, wait=_STOP_WAIT_SECONDS if stopping else _STORE_WAIT_SECONDS)
     except HotcoldError as error:
         # With no home there is nowhere to keep a fault, so it is told now or never.
         starting = event.get("hook_event_name") == "SessionStart"

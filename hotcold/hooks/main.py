@@ -10,7 +10,11 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 MAX_INPUT_BYTES = 16 * 2**20
-DEADLINE_SECONDS = 4.0
+# The installer tells the host to wait ten. A first run on a busy machine needs several.
+DEADLINE_SECONDS = 8.0
+_INPUT_SECONDS = 3.0
+# Reading a long transcript stops here, and a later hook goes on with it.
+_READING_SECONDS = 2.0
 # The host allows SessionEnd 1.5 s in all.
 _SESSION_END_SECONDS = 1.2
 
@@ -27,7 +31,7 @@ class _Deferred(ModuleType):
 class _Run:
     def __init__(self) -> None:
         self.started = time.monotonic()
-        self.allowed = DEADLINE_SECONDS
+        self.allowed = _INPUT_SECONDS
         self.ending = _thread.allocate_lock()
         self.home = os.path.abspath(
             os.path.expanduser(os.environ.get("HOTCOLD_HOME") or "~/.hotcold")
@@ -37,8 +41,8 @@ class _Run:
         while time.monotonic() < self.started + self.allowed:
             time.sleep(0.1)
         # Work cut short at SessionEnd is no fault: the next start finishes it.
-        late = self.allowed == DEADLINE_SECONDS
-        self.end({}, f"It was stopped after {DEADLINE_SECONDS:.0f} seconds." if late else None)
+        late = self.allowed != _SESSION_END_SECONDS
+        self.end({}, f"It was stopped after {self.allowed:.0f} seconds." if late else None)
 
     def end(self, output: dict[str, Any], fault: str | None = None) -> NoReturn:
         self.ending.acquire()
@@ -63,14 +67,14 @@ def main() -> NoReturn:
         gc.disable()
         _thread.start_new_thread(run.watch, ())
         event = _read_event()
-        if event.get("hook_event_name") == "SessionEnd":
-            run.allowed = _SESSION_END_SECONDS
+        ending = event.get("hook_event_name") == "SessionEnd"
+        run.allowed = _SESSION_END_SECONDS if ending else DEADLINE_SECONDS
         # diskcache imports these for features that are not used here: a tenth of a hook's time.
         for name in ("tempfile", "pickletools", "random"):
             sys.modules.setdefault(name, _Deferred(name))
         from hotcold.hooks.events import handle
 
-        output = handle(event, run.home, run.started + run.allowed / 2)
+        output = handle(event, run.home, run.started + min(run.allowed / 2, _READING_SECONDS))
     except BaseException as error:  # noqa: BLE001
         from hotcold import faults, logs
 

@@ -86,6 +86,7 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
         replaced = [k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present]
         ws.store.memories.delete(list(present.values()))
         ws.store.index.scrub(list(present.values()))
+        _clear_open_episodes(ws, list(present.values()))
         ws.store.journal.delete("episodes", list(selection.episodes))
         ws.store.journal.delete("tasks", list(selection.tasks))
         for session in selection.sessions:
@@ -106,6 +107,21 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
         list(dict.fromkeys(echoes))[:_ECHOES],
         0 if purge else len(copies),
     )
+
+
+def _clear_open_episodes(ws: Workspace, memories: list[Memory]) -> None:
+    """An open episode quotes its session's turns, and has no id of its own to forget it by."""
+    for key in {memory.session for memory in memories if memory.session}:
+        for episode in ws.store.journal.episodes(session=key, closed_at=None):
+            gone = set[str]().union(
+                *(content_terms(m.content) for m in memories if m.session == key)
+            )
+            quoted = {
+                name: "Earlier work" * (name == "title")
+                for name in ("title", "request", "outcome")
+                if 2 * len((terms := content_terms(getattr(episode, name))) & gone) > len(terms)
+            }
+            ws.store.journal.save_episode(episode._replace(**quoted))  # type: ignore[arg-type]
 
 
 def _echoes(ws: Workspace, memory: Memory) -> list[int]:

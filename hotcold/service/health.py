@@ -20,7 +20,7 @@ def examine(ws: Workspace) -> str:
         raise StoreError(
             f"{ws.home.store_path} is damaged ({problem}). Run `hotcold doctor --fix`."
         )
-    if not store.index.is_complete():
+    if not store.index.is_sound():
         raise StoreError(
             "The search index is out of step with the memories. Run `hotcold doctor --fix`."
         )

@@ -12,7 +12,8 @@ from hotcold.model import Usage
 from hotcold.service.workspace import Workspace
 from hotcold.store.store import Store
 from hotcold.transfer import exporter, jsonl, markdown
-from hotcold.transfer.importer import Destination, Importer, Item, Report
+from hotcold.transfer.importer import Importer, Item, Report
+from hotcold.transfer.records import Destination
 
 
 def export(ws: Workspace, *, only_project: bool = False) -> Iterator[exporter.Record]:

@@ -38,10 +38,9 @@ def labels(ids: Iterable[int]) -> str:
 
 def saved(ws: Workspace, result: Saved) -> str:
     memory = result.memory
-    where = f"project {text.one_line(ws.project.name)}" if memory.project else memory.scope
-    if memory.project not in (None, ws.project.root, ws.project.name):
-        where = f"project {text.one_line(memory.project)}"
-    facts = [memory.memory_type, where, *["pinned"] * memory.pinned]
+    ours = memory.project in (ws.project.root, ws.project.name)
+    where = f"in {ws.project.name if ours else memory.project}" if memory.project else memory.scope
+    facts = [memory.memory_type, text.one_line(where), *["pinned"] * memory.pinned]
     facts += render.warnings(memory, ws.project)
     verb = "Already known as" if result.repeated else "Saved as"
     lines = [f"{verb} [{memory.label}] ({', '.join(facts)}){', and reinforced' * result.repeated}."]

@@ -228,7 +228,8 @@ class Database:
     def _explained(self, error: apsw.Error) -> StoreError:
         if isinstance(error, apsw.BusyError):
             return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
-        if isinstance(error, apsw.CorruptError | apsw.NotADBError) or "fts5" in str(error):
+        broken = any(sign in str(error) for sign in ("fts5", "no such table", "vtable"))
+        if broken or isinstance(error, apsw.CorruptError | apsw.NotADBError):
             return StoreDamagedError(
                 f"The store {self.path} is damaged. Run `hotcold doctor --fix`."
             )

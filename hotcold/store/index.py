@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hotcold.document import Analysis, analyse
+from hotcold.errors import StoreDamagedError
 from hotcold.model import Memory
 from hotcold.store.database import Database, Row, listed
 
@@ -117,7 +118,11 @@ class Index:
         if any(not self._db.value(sql, f'"{key}"*') for key in keys):
             self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
 
-    def is_complete(self) -> bool:
+    def is_sound(self) -> bool:
+        try:
+            self._db.run("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
+        except StoreDamagedError:
+            return False
         counts = (
             self._db.value(f"SELECT count(*) FROM {t}")
             for t in ("memories", "documents", "search_docsize")
