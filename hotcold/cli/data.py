@@ -84,7 +84,9 @@ def restore(
 
 def import_file(
     ctx: typer.Context,
-    path: Annotated[Path, typer.Argument(help="A JSON Lines file, or - for stdin.")],
+    path: Annotated[
+        Path, typer.Argument(help="JSON Lines (- for stdin), Markdown, or another service's store.")
+    ],
     mapped: Annotated[
         list[str] | None,
         typer.Option("--map", metavar="OLD=NEW", help="Put a project's notes in another."),
@@ -98,19 +100,26 @@ def import_file(
     Example: hotcold import memories.jsonl --dry-run
     """
     from hotcold.service import interchange
+    from hotcold.transfer.peers.recognise import recognise
 
     ws = common.workspace(ctx, project)
     renamed = {old: new for old, _, new in (pair.partition("=") for pair in mapped or ())}
     if not all(renamed.values()):
         raise InputError("--map takes OLD=NEW, such as /old/shop=.")
     with common.progress() as bar:
-        file = sys.stdin.buffer if str(path) == "-" else ctx.with_resource(path.open("rb"))
-        if str(path) != "-" and path.is_file():
-            file = bar.wrap_file(file, path.stat().st_size, description="Importing")
-        report = interchange.import_records(
-            ws, interchange.json_lines(file), dry_run=dry_run, renamed=renamed
-        )
-    common.emit(as_json, vars(report), _summary(report, dry_run))
+        source = None if str(path) == "-" else recognise(path)
+        if source:
+            items = bar.track(source.items, description="Importing")
+        else:
+            file = sys.stdin.buffer if str(path) == "-" else ctx.with_resource(path.open("rb"))
+            if str(path) != "-" and path.is_file():
+                file = bar.wrap_file(file, path.stat().st_size, description="Importing")
+            items = interchange.json_lines(file)
+        report = interchange.import_records(ws, items, dry_run=dry_run, renamed=renamed)
+    name = source.name if source else "JSON Lines"
+    common.emit(
+        as_json, {"format": name, **vars(report)}, f"Read as {name}. {_summary(report, dry_run)}"
+    )
     for problem in report.problems:
         common.warn(f"hotcold: {path}, {problem}")
     raise typer.Exit(1 if report.skipped else 0)
@@ -119,12 +128,13 @@ def import_file(
 def reindex(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Rebuild the search index, and compute any embeddings that are missing."""
+    """Rebuild the search index if it needs it, and compute any embeddings that are missing."""
     from hotcold.service import reindex as indexing
     from hotcold.service import semantic
 
     ws, embedded, reason = common.workspace(ctx, project), 0, None
-    indexed = indexing.rebuild(ws.store)
+    # Rebuilding keeps other writers waiting, so it is not done for nothing.
+    indexed = 0 if ws.store.index.is_sound() else indexing.rebuild(ws.store)
     try:
         model = semantic.encoder(ws, download=True)
     except InputError as error:
@@ -135,9 +145,9 @@ def reindex(
             for done in semantic.embed_pending(ws, model):
                 embedded += done
                 bar.advance(task, done)
-    outcome = f"No embeddings. {reason}" if reason else "Their embeddings are complete."
+    outcome = f"No embeddings. {reason}" if reason else "The embeddings are complete."
     data = {"indexed": indexed, "embedded": embedded, "no_embeddings_because": reason}
-    common.emit(as_json, data, f"Indexed {text.memories(indexed)}. {outcome}")
+    common.emit(as_json, data, f"The index is {'rebuilt' if indexed else 'sound'}. {outcome}")
 
 
 def _summary(report: "Report", dry_run: bool) -> str:
