@@ -199,3 +199,13 @@ def test_a_merge_never_hides_both_versions_or_reopens_a_private_note(world, othe
     load(other, ours)
     load(world, theirs)
     assert world.find("") == other.find("") == [1]
+
+
+def test_importing_again_keeps_a_restoration_and_a_pin_made_here(world):
+    notes = [{"content": uid, "uid": uid, "source": "import:markdown"} for uid in ("old", "new")]
+    link = {"record": "link", "from": "new", "relation": "supersedes", "to": "old"}
+    load(world, [*notes, link])
+    graph.unlink(world.ws(), 2, 1)
+    editing.pin(world.ws(), 2)
+    load(world, [notes[1] | {"content": "newer", "updated_at": "2999-01-01"}, link])
+    assert sorted(world.find("")) == [1, 2] and world.hot() == [2]

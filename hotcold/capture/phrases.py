@@ -37,7 +37,7 @@ RULE = (
     rf"(?:{_ORDER}|(?:all|every|no|we|you|stop|when|i want|i'd like)\b)"
     rf"|{_ORDER}.*\b(?:{_LASTING})"
     rf"|(?:whenever|every time|any ?time) you .{{3,80}} {_ORDER}"
-    rf"|(?:when|before|after|for|in) [^,]{{3,60}}, (?:please )?(?:always|never) (?:{_VERBS})\b"
+    rf"|(?:(?:when|before|after) (?:you|\w+ing)|for|in) [^,]{{2,60}}, (?:please )?(?:always|never) (?:{_VERBS})\b"
     r"|i (?:always|generally|strongly|really|much|usually)? ?prefer (?!th(?:e|is|at)\b|it\b|option)"
     rf"|.*\b(?:so|,) (?:going forward|from now on),? (?:{_ORDER}|no \w)|.*\bso (?:always|never) (?:{_VERBS})\b"
     rf"|(?:before|after) (?:any|every|each) \w+, {_ORDER}|under no circumstances? (?:do|should|are) you"
@@ -55,11 +55,11 @@ RULE_ZH = (
 UNSURE = (
     r"(?i)[?？]|^(?:should|can|could|would|do we|do you|did|does|is|are|why|whats?|how|if|maybe|suppose|imagine)\b"
     r"|\b(?:(?<!unless i )says?|said|told|wrote|claims?|according|used to|apparently|supposedly|no longer|any ?more|maybe|might|perhaps|wonder|kidding)\b"
-    r"|[吗呢]\W*$|是不是|要不要|如果|假如|假设|也许|可能|[他她人]们?说|据说|说的|说过|说[^，。]{0,4}(?:一律|以后|永远)|要求|写着|感觉|觉得|再说"
+    r"|[吗呢]\W*$|(.)不\1|到底|为什么|怎么|是否|如果|假如|假设|也许|可能|[他她人]们?说|据说|说的|说过|说[^，。]{0,4}(?:一律|以后|永远)|要求|写着|感觉|觉得|再说"
 )
 PASSING = (
     r"(?i)\b(?:for now|right now|today|tonight|this (?:time|once|week|morning)|yet|temporarily"
-    r"|until|while (?:we|i|you're)|during|for the (?:moment|rest of)|(?<!from )(?<!convention )here(?! and)|above|below|on line)\b"
+    r"|until|while (?:we|i|you're)|during|for (?:the )?(?:moment|rest of|next|a (?:bit|while|sec))|(?<!from )(?<!convention )here(?! and)|above|below|on line)\b"
     r"|\b(?:this|these|those|(?:in|for|on|to|with|from) that) (?!repo|project|codebase|team|is\b|sort|kind|in mind)\w+"
     r"|这次|本次|暂时|先别|先不|今天(?!起)|这里|这[个段份些](?!项目|仓库)|临时"
 )
@@ -71,12 +71,12 @@ WITHDRAWN = (
     r"\b(?:just kidding|scratch that|ignore that|forget (?:that|it)|jk|only for|just for"
     r"|for (?:this|the rest of this) (?:task|session|pr|one|ticket|demo))\b|开玩笑|作废|取消|收回|不算|不用了|算了|仅限|只限"
 )
-# Said before a rule, or of it afterwards, these make it somebody else's.
+# Said before a rule, or of it afterwards, these make it somebody else's, or a program's.
 ELSEWHERE = (
     r"(?i)\b(?:found (?:this|these)|saw (?:this|these)|came across|their|someone|somebody|other (?:repo|team|project)"
     r"|another (?:repo|team|project)|wiki|handbook|contributing|blog|tutorial|e-?mail|slack|upstream|vendor"
     r"|(?:that|this|these)(?:'s| is| are|s)? from|thoughts|agree|what do you think|hi all|dear)\b"
-    r"|别人|别的|同事|网上|文章|文档里|邮件|通知|看到|怎么看"
+    r"|\b(?:spec|requirements?|criteria|implement|write an?|build an?|excerpt)\b[^.]*(?::|\n[-*])|需求|别人|别的|同事|网上|文章|文档里|邮件|通知|看到|怎么看"
 )
 STRAY_LOG = r"(?im)^(?:warning|error|hint|fatal|help|traceback)\b ?[:\[(]|[{};]$"
 POINTS_BACK = r"(?i)\b(?:do|use|touch|run|change|call|keep|make|say) (?:it|that|this|them|so)\b|这样|那样|这么"

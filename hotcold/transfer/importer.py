@@ -117,6 +117,9 @@ class Importer:
             memories.note(ours.id, Change(loser.updated_at, "merged", "import", detail))
         if newer:
             created = theirs.created_at or ours.created_at
+            if theirs.source.startswith("import:"):
+                # Another service knows nothing of a pin made here.
+                theirs = theirs._replace(pinned=theirs.pinned or ours.pinned)
             # A project stays, since its folder differs between machines.
             moved = (
                 ours.scope != "project" or self._store.scopes.get(theirs.scope_id).kind != "project"

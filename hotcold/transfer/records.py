@@ -124,8 +124,10 @@ class Records:
                     return False
                 self._store.links.remove(other)
         if relation == "supersedes" and second.status == "active":
-            if "created_at" in line.values and second.updated_at > at + 1:
-                return False  # It has been restored here since.
+            made = at if "created_at" in line.values else 0
+            history = self._store.memories.history(second.id)
+            if any(change.action == "restored" and change.at > made for change in history):
+                return False
             self._store.memories.replace(second, second._replace(status="superseded", pinned=False))
         return self._store.links.add(Link(first.id, relation, second.id, at))
 
