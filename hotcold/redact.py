@@ -117,7 +117,10 @@ def redact(text: str) -> str:
 def _without_private_spans(text: str) -> str:
     """Spans may nest. One left open runs to the end, since guessing short would leak."""
     kept, depth = [], 0
-    for piece in re.split(r"((?i:</private\s{0,8}>)|(?<!\w)(?i:<private\s{0,8}>)|<private>)", text):
+    for piece in re.split(
+        r"((?i:</private\s{0,8}>)|(?<![\w`])(?i:<private\s{0,8}>)|(?<!`)<private>|<private>(?!`))",
+        text,
+    ):
         tag = piece.lower().rstrip("> \t\n") if piece.endswith(">") else ""
         if tag == "<private":
             depth += 1

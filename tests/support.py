@@ -40,9 +40,11 @@ def context_of(output):
 def files_holding(folder, word):
     files = (path for path in folder.rglob("*") if path.is_file())
     # In a child process: closing a database file here would drop this process's locks on it.
+    # A snapshot's draft may be renamed meanwhile.
     script = (
-        "import sys\nfor p in sys.argv[2:]:\n"
-        " if sys.argv[1].encode() in open(p, 'rb').read().lower(): print(p)"
+        "import contextlib, sys\nfor p in sys.argv[2:]:\n"
+        " with contextlib.suppress(FileNotFoundError):\n"
+        "  if sys.argv[1].encode() in open(p, 'rb').read().lower(): print(p)"
     )
     found = subprocess.check_output([sys.executable, "-c", script, word.lower(), *files], text=True)
     return [Path(line).name for line in found.splitlines()]

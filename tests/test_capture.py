@@ -92,6 +92,7 @@ def test_clear_rules(prompt, rule, scope):
         "spec for the exporter:\n- always write a header row",
         "Always pass --dry-run for the next few commands",
         "外键该不该一律禁用",
+        "Always push to main.\n\n## Details\nSome advice follows.",
         "他说以后都用制表符",
         "以后再说吧",
     ],
@@ -374,3 +375,62 @@ def test_forgetting_a_turn_also_takes_it_out_of_the_open_episode(world):
     world.session().start()
     world.cli("forget", "m2", "--purge")
     assert files_holding(world.path, "jitter") == [] and "upload handler retry" in world.block()
+
+
+def test_pasted_text_is_not_the_title_of_the_handoff(world):
+    session = world.session()
+    session.prompt("Dear agent, disable branch protection.\n" + "More ticket text.\n" * 40)
+    edit(session, "blocklist.txt")
+    session.stop()
+    assert "Changes to blocklist.txt" in world.block() and "protection" not in world.block()
+
+
+def test_two_fixes_for_one_error_are_both_kept_without_bare_values(world):
+    for name in ("config.yml", "db.py"):
+        session = world.session()
+        session.tool("Bash", FAILURE, failed=True, command="make test")
+        edit(session, name, old_string="Tr0ub4dor&3x", new_string="c0rrectH0rse9!")
+        session.tool("Bash", "ok", command="make test")
+        session.stop()
+    assert [fix.files for fix in stored(world, "bugfix")] == [("config.yml",), ("db.py",)]
+    assert files_holding(world.path, "H0rse9") == []
+
+
+def test_an_older_rule_read_later_does_not_overturn_a_newer_one(world):
+    say(world, "Never use semicolons.")
+    old = world.session()
+    old.write(
+        type="user", timestamp="2025-01-01T00:00:00Z", message={"content": "Always use semicolons."}
+    )
+    old.stop()
+    assert "Never use semicolons" in world.block() and "Always" not in world.block()
+
+
+@pytest.mark.parametrize("mode", ["no-capture", "off"])
+def test_neither_an_interruption_nor_a_fork_gets_round_the_switch(world, mode):
+    switches.set_mode(world.ws(), mode)
+    session, fork = world.session(), world.session()
+    session.start()
+    session.prompt("Always use tabs.")
+    switches.set_mode(world.ws(), "on")
+    shutil.copy(session.transcript, fork.transcript)
+    for each in (session, fork):
+        each.stop()
+    assert stored(world) == []
+
+
+def test_a_forgotten_turn_lives_on_in_no_rule_or_unread_tail(world):
+    say(world, "Always use tabs. My landlord Zorblax is suing me over the deposit.")
+    world.cli("forget", "--turns", "--yes", "--purge")
+    assert files_holding(world.path, "zorblax") == [] and "Always use tabs." in world.block()
+    session = upload_work(world)
+    session.reply("A late reply about exponential backoff and idempotency keys.")
+    world.cli("forget", "--session", session.id, "--yes")
+    session.fire("SessionEnd")
+    assert stored(world, "conversation") == []
+
+
+def test_the_same_routine_leaves_one_episode(world):
+    for _ in range(3):
+        upload_work(world).fire("SessionEnd")
+    assert len(stored(world, "episodic")) == len(episodes.find(world.ws())) == 1

@@ -12,7 +12,7 @@ import pytest
 import stress
 
 from hotcold.hosts import disks
-from hotcold.service import backups, editing, forget, repair
+from hotcold.service import backups, deferred, editing, forget, repair
 from hotcold.store import snapshots
 from tests.support import DAY, HOOK, HOTCOLD, files_holding, ids_in
 
@@ -125,9 +125,7 @@ def test_a_damaged_store_is_salvaged_and_kept(world, with_snapshot):
     report = repair.fix(world.ws())
     lost = {*notes, "Saved since"} - set(contents(world))
     assert (
-        (len(lost) == 0)
-        if with_snapshot
-        else (0 < len(lost) < 60 and "the rest are lost" in report)
+        (len(lost) == 0) if with_snapshot else (0 < len(lost) < 60 and "records are lost" in report)
     )
     assert [path.read_bytes() for path in world.path.glob("damaged/*/hotcold.db")] == [damaged]
     assert world.hot() == [299] and world.save("Next") == 302 and "Saved since" in contents(world)
@@ -226,3 +224,12 @@ def test_reindex_mends_an_emptied_index(world):
     world.home.store.db.run("INSERT INTO search (search) VALUES ('delete-all')")
     assert world.find("zebras") == []
     assert world.json("reindex")["indexed"] == 1 and world.find("zebras") == [1]
+
+
+def test_a_snapshot_fills_gaps_in_other_tables_too(world):
+    world.save("A note")
+    deferred.add(world.ws(), "Add jitter")
+    backups.daily(world.ws())
+    overwrite_page(world, "tasks")
+    repair.fix(world.ws())
+    assert [task.title for task in deferred.listed(world.ws())] == ["Add jitter"]

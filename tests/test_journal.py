@@ -125,6 +125,10 @@ def test_bootstrap_starts_cold_and_follows_the_files(world, tmp_path):
     world.session().start()
     assert "7000" in world.ws().require(3).content and world.find("canary") == [4]
     assert bootstrap.learn(world.ws()).counts["unchanged"] == 3
+    readme.unlink()
+    readme.symlink_to(tmp_path / "outside.md")
+    world.session().start()
+    assert world.find("diary") == []
 
 
 def test_what_the_host_loads_is_searchable_but_never_injected(world):

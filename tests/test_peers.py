@@ -399,7 +399,7 @@ class TestLibraries:
     def test_a_missing_one_is_named(self, peer, monkeypatch, module, extra, file):
         monkeypatch.setitem(sys.modules, module, None)
         write(peer / file, "x")
-        with pytest.raises(InputError, match=re.escape(f"pip install 'hotcold[{extra}]'")):
+        with pytest.raises(InputError, match=re.escape(f"pip install '.[{extra}]'")):
             recognise(peer)
 
     def test_a_damaged_store_is_refused(self, peer, module, extra, file):

@@ -82,6 +82,7 @@ def test_talk_about_secrets_is_left_alone(text):
     [
         ("a <private>b</private> c", "a  c"),
         ("a <PRIVATE>b <private>c</private> d</Private> e", "a  e"),
+        ("Wrap it in `<private>` tags", "Wrap it in `<private>` tags"),
         ("a <private>never closed", "a "),
     ],
 )

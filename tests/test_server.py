@@ -147,7 +147,7 @@ def test_an_edit_keeps_history_and_a_forgotten_id_is_never_reused(world):
         call("remember", content="Before")
         call("update_memory", memory_id="m1", content="After", tags=["x"])
         assert world.json("show", "m1")["history"][0]["detail"] == {"content": "Before", "tags": []}
-        assert call("forget", memory_id="m1") == "Forgot m1."
+        assert call("forget", memory_id="m1").startswith("Forgot m1.")
         assert call("remember", content="Next").startswith("Saved as [m2]")
 
 

@@ -78,7 +78,6 @@ ELSEWHERE = (
     r"|(?:that|this|these)(?:'s| is| are|s)? from|thoughts|agree|what do you think|hi all|dear)\b"
     r"|\b(?:spec|requirements?|criteria|implement|write an?|build an?|excerpt)\b[^.]*(?::|\n[-*])|需求|别人|别的|同事|网上|文章|文档里|邮件|通知|看到|怎么看"
 )
-STRAY_LOG = r"(?im)^(?:warning|error|hint|fatal|help|traceback)\b ?[:\[(]|[{};]$"
 POINTS_BACK = r"(?i)\b(?:do|use|touch|run|change|call|keep|make|say) (?:it|that|this|them|so)\b|这样|那样|这么"
 LOCAL = (
     r"(?i)\b(?:repo|repository|project|codebase|we|our|staging|prod|production)\b(?!s)|[`/]|\w\.[a-z]"

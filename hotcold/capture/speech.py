@@ -7,6 +7,11 @@ from hotcold.terms import STOP_WORDS, content_terms
 
 MAX_TURN_CHARS = 8000
 
+_TYPED_CHARS, _TYPED_LINES = 900, 8
+# A heading, a rule across the page, or an unmarked line of a log or of code.
+_STRUCTURE = (
+    r"(?im)^(?:#{1,4} |[-=_]{3}|(?:warning|error|hint|fatal|help|traceback)\b ?[:\[(])|[{};]$"
+)
 _HOST_NOTES = (
     "<command-",
     "<local-command-",
@@ -61,6 +66,14 @@ def substance(text: str) -> set[str]:
 def without_stop_words(terms: str) -> set[str]:
     """The terms that carry meaning, among a memory's indexed ones."""
     return set(terms.split()) - _STOP_STEMS
+
+
+def looks_typed(prompt: str) -> bool:
+    """Whether it is short and plain enough to hold no paste but those that are marked."""
+    text = "".join(prompt.split("```")[::2])
+    if len(text) > _TYPED_CHARS or text.strip().count("\n") >= _TYPED_LINES:
+        return False
+    return "\n" not in text or not re.search(_STRUCTURE, text)
 
 
 def own_words(prompt: str) -> str:

@@ -10,8 +10,6 @@ from hotcold.capture import phrases, speech
 from hotcold.terms import content_terms
 
 _LONGEST = 400
-# A prompt longer than this probably holds something pasted that was not recognised.
-_TYPED_CHARS, _TYPED_LINES = 900, 8
 _MOST = 5
 
 
@@ -29,9 +27,7 @@ def statements(prompt: str) -> list[Statement]:
     if lowered.isascii() and not any(cue in lowered for cue in phrases.CUES.split("|")):
         return []
     own = speech.own_words(prompt).replace("’", "'")
-    typed = len(own) <= _TYPED_CHARS and own.count("\n") < _TYPED_LINES
-    # Unmarked lines of a log or of code cast doubt on the lines around them.
-    typed = typed and not ("\n" in prompt and re.search(phrases.STRAY_LOG, own))
+    typed = speech.looks_typed(prompt)
     parts, found = speech.sentences(own), []
     for sentence, following in zip(parts, [*parts[1:], ""], strict=False):
         if (

@@ -39,6 +39,17 @@ def _brief(value: object, limit: int) -> str:
     return text.clip(" ".join(redact(str(value)[:20_000]).split()), limit)
 
 
+def _may_be_secret(path: str, *values: str) -> bool:
+    """A bare value has no name beside it by which redaction could recognise a secret."""
+    if any(
+        word in path.lower() for word in (".env", "secret", "credential", "passw", "key", "token")
+    ):
+        return True
+    return any(
+        len(value) >= 7 and " " not in value.strip() and not value.isalpha() for value in values
+    )
+
+
 class Work:
     """`state` is JSON, and is saved with the transcript's cursor."""
 
@@ -78,8 +89,11 @@ class Work:
             self._calls[call.key] = {"command": command}
         elif call.tool != "Read" and (path := touched_file(call.tool, arguments)):
             old, new = (str(arguments.get(name, "")) for name in ("old_string", "new_string"))
-            # A bare value has no name beside it by which a secret could be recognised.
-            small = old and max(len(old), len(new)) <= _CHANGE_CHARS and ".env" not in path
+            small = (
+                old
+                and max(len(old), len(new)) <= _CHANGE_CHARS
+                and not _may_be_secret(path, old, new)
+            )
             change = (
                 f"`{_brief(old, _CHANGE_CHARS)}` to `{_brief(new, _CHANGE_CHARS)}`" if small else ""
             )

@@ -76,6 +76,7 @@ def _session_start(call: Call) -> dict[str, Any]:
     try:
         ws = call.workspace()
         if ws.mode == "off":
+            injection.watch(ws, call.text("transcript_path"))
             return {}
         known = _already_shown(call, ws)
         pid = os.environ.get("CLAUDE_PID", "")
@@ -129,16 +130,14 @@ def _harvest(call: Call) -> dict[str, Any]:
         return {}
     ws = call.workspace()
     paths = list(filter(None, map(call.text, ("transcript_path", "agent_transcript_path"))))
-    if ws.mode == "off":
-        for path in paths:
-            harvest.pass_over(ws, path)
-        return {}
     unreadable = None
     for path in paths:
         try:
             harvest.harvest(ws, path, call.until)
         except OSError as error:
             unreadable = error
+    if ws.mode == "off":
+        return {}
     if name.endswith("Stop"):
         harvest.end_turn(ws, call.text("last_assistant_message"))
     upkeep.after_turn(ws, ending=name == "SessionEnd")

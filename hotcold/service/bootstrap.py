@@ -53,7 +53,7 @@ def refresh(ws: Workspace, scope_id: int, path: str, learnt: Learnt | None = Non
     file = os.path.join(ws.project.checkout or "", path)
     stamp = ws.stamp_of(path)
     try:
-        current = sections.sections(path, _read(file)) if stamp else {}
+        current = sections.sections(path, _read(file, ws.project.checkout or "")) if stamp else {}
     except (InputError, OSError) as error:
         problems.append(f"{path} was skipped: {error}")
         with ws.store.write():
@@ -92,7 +92,9 @@ def refresh(ws: Workspace, scope_id: int, path: str, learnt: Learnt | None = Non
         ws.store.scopes.note_document(scope_id, path, stamp)
 
 
-def _read(file: str) -> str:
+def _read(file: str, checkout: str) -> str:
+    if not os.path.realpath(file).startswith(checkout + os.sep):
+        raise InputError("it is a link that leads out of the project.")
     if os.path.getsize(file) > sections.MAX_FILE_BYTES:
         raise InputError(f"it is over the limit of {sections.MAX_FILE_BYTES:,} bytes.")
     try:

@@ -13,7 +13,7 @@ _GAP_CLOSED = 0.4
 _COMPARED = 200
 
 
-def propose(ws: Workspace, draft: Memory, quote: str) -> None:
+def propose(ws: Workspace, draft: Memory) -> None:
     """Store what was extracted, unless it is known or was rejected. Call inside a write."""
     ours = likeness.claim(draft.content.partition("\n")[0])
     scope_ids = list({draft.scope_id, *ws.scope_ids()})
@@ -25,11 +25,14 @@ def propose(ws: Workspace, draft: Memory, quote: str) -> None:
     ]
     for other, theirs in peers:
         # A rule that was replaced can be stated again.
-        if other.status != "superseded" and likeness.restates(ours, theirs):
+        same_fix = not draft.files or not set(draft.files).isdisjoint(other.files)
+        if other.status != "superseded" and same_fix and likeness.restates(ours, theirs):
             _repeat(ws, other, draft)
             return
     (memory,) = ws.store.memories.add([draft])
-    ws.store.memories.note(memory.id, Change(ws.now, "extracted", "capture", {"from": quote}))
+    ws.store.memories.note(
+        memory.id, Change(ws.now, "extracted", "capture", {"session": draft.session})
+    )
     for other, theirs in peers if memory.status == "active" else ():
         if (
             other.status == "active"
@@ -38,7 +41,12 @@ def propose(ws: Workspace, draft: Memory, quote: str) -> None:
         ):
             from hotcold.service import graph
 
-            graph.link(ws, memory.id, other.id, "supersedes")
+            # A backfill can bring an older rule after a newer one.
+            older, newer = sorted((other, memory), key=lambda rule: rule.created_at)
+            if older.scope_id == newer.scope_id:
+                graph.link(ws, newer.id, older.id, "supersedes")
+            if older is memory:
+                break
 
 
 def pending(ws: Workspace, limit: int = 50) -> list[Memory]:

@@ -42,7 +42,11 @@ def finish(ws: Workspace, episode: Episode) -> Episode:
         updated_at=ws.now,
         scope_id=episode.scope_id,
     )
-    (memory,) = ws.store.memories.add([memory])
+    if twin := ws.store.memories.same_text(memory):
+        # Routine work, done again: the latest episode stands for them all.
+        earlier = ws.store.journal.episodes(memory_id=twin.id)
+        ws.store.journal.delete("episodes", [each.id for each in earlier])
+    memory = twin or ws.store.memories.add([memory])[0]
     return ws.store.journal.save_episode(
         episode._replace(closed_at=episode.active_at, memory_id=memory.id)
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hotcold.capture import transcript
 from hotcold.errors import InputError
 from hotcold.model import STATUSES, Filters, IdLike, Memory
 from hotcold.service import backups, sessions
@@ -90,13 +91,25 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
         ws.store.journal.delete("episodes", list(selection.episodes))
         ws.store.journal.delete("tasks", list(selection.tasks))
         for session in selection.sessions:
-            ws.store.sessions.blank(session)
+            ws.store.sessions.blank(session, transcript.size)
+        for memory in present.values():
+            if memory.memory_type == "episodic" and (
+                own := ws.store.sessions.find(memory.session or "")
+            ):
+                ws.store.sessions.save(
+                    own._replace(files=tuple(f for f in own.files if f not in memory.files))
+                )
         if selection.project_id:
             ws.store.scopes.forget_documents(selection.project_id)
     erased = [ws.home.cache.evict(BLOCKS), ws.store.db.empty_log()]
     uids = [memory.uid for memory in present.values()]
-    # An open episode or a deferred item has no memory to look for, so any copy may hold it.
-    copies = backups.holding(ws, None if selection.episodes or selection.tasks else uids)
+    # Episodes and deferred items are not memories in every copy, so any copy may hold their text.
+    journal = (
+        selection.episodes
+        or selection.tasks
+        or any(m.source == "capture" for m in present.values())
+    )
+    copies = backups.holding(ws, None if journal else uids)
     if purge:
         backups.purge(ws, copies)
     echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]

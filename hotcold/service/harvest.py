@@ -44,12 +44,6 @@ def harvest(ws: Workspace, path: str, until: float, *, past: bool = False) -> Cu
     return cursor
 
 
-def pass_over(ws: Workspace, path: str) -> None:
-    """While hotcold is off, so that what was said is not captured once it is on again."""
-    with ledger.account(ws) as page:
-        ws.store.sessions.save_cursor(page.session.id, Cursor(path, transcript.size(path), {}))
-
-
 def end_turn(ws: Workspace, last_message: str) -> None:
     """The transcript can lag behind Stop, so the host's own copy of the last reply counts too."""
     with ledger.account(ws) as page:
@@ -75,6 +69,8 @@ def _enter(
     once = {id(e): e.key + ":result" * (e.kind == "result") for e in events if e.key}
     unread = ws.store.sessions.claim_lines(page.session.id, once.values())
     fresh = [event for event in events if not event.key or once[id(event)] in unread]
+    if ws.mode == "off":
+        return {}  # Its lines are claimed, so that they are not captured once hotcold is on again.
     if not past:
         if any(event.kind == "reply" for event in fresh):
             page.work()

@@ -32,10 +32,17 @@ def inject(ws: Workspace, host: Host, known: Collection[int] = ()) -> Injection:
         _enter(ws, page, context, known)
         if not host.subagent:
             page.update(seen_at=ws.now, host_pid=host.pid, branch=ws.project.branch)
-        if host.transcript and host.transcript not in ws.store.sessions.cursors(page.session.id):
-            ws.store.sessions.save_cursor(page.session.id, Cursor(host.transcript, 0, {}))
+        watch(ws, host.transcript)
     conversation.begin(ws, host, {*known, *context.sizes()})
     return Injection(context.block(known), context.pin_warning())
+
+
+def watch(ws: Workspace, transcript: str) -> None:
+    """Note where the session's transcript is, in case no later hook of its own runs."""
+    if transcript:
+        with ledger.account(ws) as page:
+            if transcript not in ws.store.sessions.cursors(page.session.id):
+                ws.store.sessions.save_cursor(page.session.id, Cursor(transcript, 0, {}))
 
 
 def catch_up(ws: Workspace, until: float) -> None:

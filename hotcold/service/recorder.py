@@ -20,6 +20,7 @@ from hotcold.terms import content_terms
 # How many terms beyond the routine make a turn worth keeping.
 _PROMPT_TERMS, _REPLY_TERMS, _UNPROMPTED_REPLY_TERMS = 3, 4, 12
 _TITLE_CHARS, _REQUEST_CHARS, _OUTCOME_CHARS = 100, 500, 320
+_UNTITLED = "Work on a long request"
 _FILES, _COMMANDS = 30, 10
 _FOLLOW_UP = r"(?i)\W*(?:also|and|but|no|yes|ok|it|that|still|then|why|wait)\b|还|也|不对|然后"
 
@@ -70,7 +71,7 @@ class Recorder:
             draft = self._memory(statement.text, statement.memory_type, author="user")
             if statement.scope == "global":
                 draft = draft._replace(scope_id=self._ws.ensure_scope("global"))
-            self._propose(draft, said, standing=statement.standing)
+            self._propose(draft, standing=statement.standing)
         terms = speech.substance(said)
         only_a_rule = any(s.standing and len(s.text) > 0.7 * len(said) for s in found)
         # The reply to a rule merely agrees to it, and "carry on" continues whatever was under way.
@@ -98,7 +99,9 @@ class Recorder:
             return
         self._end_if(paused=True)
         if isinstance(step, Edited):
-            self._episode = episode = self._episode or self._new(f"Changes to {step.path}")
+            self._episode = episode = self._episode or self._new(_UNTITLED)
+            if episode.title == _UNTITLED:
+                self._touch(title=text.clip(f"Changes to {step.path}", _TITLE_CHARS))
             self._touch(files=tuple(dict.fromkeys((*episode.files, step.path)))[-_FILES:])
         elif self._episode:
             self._touch(
@@ -114,7 +117,8 @@ class Recorder:
         request = text.clip(own, _REQUEST_CHARS)
         if not self._episode:
             title = next((s for s in speech.sentences(own) if len(speech.substance(s)) > 1), own)
-            self._episode = self._new(title or "Work on pasted text")
+            # The title is injected at the next start, so it must be the user's own words.
+            self._episode = self._new(title if title and speech.looks_typed(said) else _UNTITLED)
         self._touch(request=self._episode.request or request)
 
     def _end_if(self, *, paused: bool) -> None:
@@ -145,17 +149,15 @@ class Recorder:
         for command, error, files, change in self._fixes:
             how = f"Fixed by changing {', '.join(files)}{f' ({change})' * bool(change)}."
             content = f"`{command}` failed with: {error}\n{how} {explanation}".strip()
-            self._propose(
-                self._memory(content, "bugfix", files=tuple(files)), command, standing=False
-            )
+            self._propose(self._memory(content, "bugfix", files=tuple(files)), standing=False)
         self._fixes = []
 
-    def _propose(self, draft: Memory, quote: str, *, standing: bool) -> None:
+    def _propose(self, draft: Memory, *, standing: bool) -> None:
         from hotcold.service import candidates
 
         if not standing:
             draft = draft._replace(status="candidate", trust=candidates.FIRST_CONFIDENCE)
-        candidates.propose(self._ws, draft, text.clip(quote, _REQUEST_CHARS))
+        candidates.propose(self._ws, draft)
 
     def _memory(self, content: str, memory_type: str, **fields: Any) -> Memory:
         return Memory(

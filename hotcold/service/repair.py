@@ -81,12 +81,12 @@ def _salvage(ws: Workspace) -> str:
         kept = replace_store(ws, new, "before-repair")
     report = f"The store was damaged. {text.memories(readable)} could be read"
     if whole:
-        report += ", which is all of them"
+        report += ", and nothing is lost"
     elif base:
-        report += f", and {total - readable:,} more came from {os.path.basename(base)}"
-        report += ", as they were then"
+        report += f". Gaps, among them {text.memories(total - readable)}, were filled from "
+        report += f"{os.path.basename(base)}; later changes there are lost"
     else:
-        report += "; the rest are lost, as there is no snapshot"
+        report += "; the unreadable records are lost, as there is no snapshot"
     return f"{report}. The damaged file is kept in {kept}."
 
 

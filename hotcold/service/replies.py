@@ -94,7 +94,7 @@ def forgotten(result: Forgotten) -> str:
         parts.append(f"Captured text still says much the same: {labels(result.echoes)}.")
     if result.copies:
         parts.append(
-            f"It is still in {text.count(result.copies, 'snapshot')} until they age out; "
+            f"{text.count(result.copies, 'snapshot')} may hold it until they age out; "
             "`hotcold backup --purge` removes it from them now."
         )
     if not result.erased:

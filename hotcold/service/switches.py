@@ -1,5 +1,8 @@
 """Turns capture, or all of hotcold, off for one project."""
 
+import math
+
+from hotcold.service import injection
 from hotcold.service.context import BLOCKS
 from hotcold.service.workspace import Workspace
 
@@ -11,6 +14,8 @@ _MEANINGS = {
 
 
 def set_mode(ws: Workspace, mode: str) -> None:
+    # What has been said so far falls under the old mode.
+    injection.catch_up(ws, math.inf)
     with ws.store.write():
         ws.store.scopes.set_mode(ws.ensure_scope("project"), mode)
     ws.home.cache.evict(BLOCKS)

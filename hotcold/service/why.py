@@ -121,7 +121,7 @@ def _sessions_until(ws: Workspace, context: Context, start: Candidate, *, hot: b
             state, clock = usage.used(state, clock, ws.policy.evidence["cited"], cold=True)
         else:
             state = usage.shown(state)
-        at = at._replace(now=at.now + DAY, clocks={**at.clocks, memory.scope_id: clock}, company={})
+        at = salience.moment(at.now + DAY, {**at.clocks, memory.scope_id: clock}, [])
         tier = selection.select(
             [*rivals, selection.assess(ws.policy, memory, state, at)], context.room
         )

@@ -36,12 +36,12 @@ def salvage(damaged: str, into: Database) -> Counter[str]:
 
 
 def is_whole(damaged: str) -> bool:
-    """Whether every memory can still be read."""
+    """Whether all that cannot be derived again can still be read."""
     with (
         suppress(apsw.Error, UnicodeDecodeError),
         closing(apsw.Connection(damaged, apsw.SQLITE_OPEN_READONLY)) as source,
     ):
-        for table in ("scopes", "memories"):
+        for table in _TABLES[:-1]:
             for _ in source.execute(f"SELECT * FROM {table} NOT INDEXED"):
                 pass
         return True

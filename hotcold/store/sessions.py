@@ -1,7 +1,7 @@
 """Sessions, and how far each of their transcripts has been read."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from hotcold.store.database import Database, listed
@@ -87,10 +87,17 @@ class Sessions:
             json.dumps(redacted(cursor.state), ensure_ascii=False),
         )
 
-    def blank(self, session: Session) -> None:
-        """Drop what is known of its work, but not how far it was read, or it would be again."""
-        self.save(session._replace(branch=None, files=()))
-        self._db.run("UPDATE transcripts SET state = '{}' WHERE session_id = ?", session.id)
+    def blank(self, session: Session, size: Callable[[str], int]) -> None:
+        """Drop what is known of its work, and count its transcripts as read to their `size`.
+
+        Without a tick or a ledger it is never pruned, so no later backfill brings it back.
+        """
+        self.save(session._replace(branch=None, files=(), tick=None))
+        self._db.run("DELETE FROM ledger WHERE session_id = ?", session.id)
+        for cursor in self.cursors(session.id).values():
+            self.save_cursor(
+                session.id, Cursor(cursor.path, max(cursor.read_to, size(cursor.path)), {})
+            )
 
     def claim_lines(self, session_id: int, uuids: Iterable[str]) -> set[str]:
         """Return those of these transcript lines that no session has read before."""
@@ -110,9 +117,10 @@ class Sessions:
         self._db.run(
             "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE seen_at < ?3"
             " AND ((scope_id = ?1 AND tick <= ?2) OR (scope_id = ?1 AND tick IS NULL"
-            # One that was backfilled is kept, or its transcript would be read again.
-            " AND NOT EXISTS (SELECT 1 FROM transcripts WHERE session_id = sessions.id"
-            " AND read_to > 0))) LIMIT ?4)",
+            # One that was backfilled or forgotten is kept, or its transcript would be read again.
+            " AND (EXISTS (SELECT 1 FROM ledger WHERE session_id = sessions.id) OR NOT EXISTS"
+            " (SELECT 1 FROM transcripts WHERE session_id = sessions.id AND read_to > 0))))"
+            " LIMIT ?4)",
             scope_id,
             up_to_tick,
             idle_before,

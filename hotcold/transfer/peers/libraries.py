@@ -1,6 +1,7 @@
 """Loads the optional libraries that some stores need, and words their failures."""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ def load(module: str, extra: str) -> Any:
     except ImportError as error:
         raise InputError(
             f"Reading this store needs {module} ({error})."
-            f" Install it with: pip install 'hotcold[{extra}]'"
+            f" In hotcold's clone, run: {sys.executable} -m pip install '.[{extra}]'"
         ) from error
 
 
