@@ -29,7 +29,9 @@ def _defused(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Text that cannot close its block, pose as another entry or carry control characters."""
-    return " ".join(_defused(text).split())
+    # Line breaks go first, so that most text is then printable and needs no more work.
+    line = " ".join(text.split())
+    return line if (safe := _defused(line)) == line else " ".join(safe.split())
 
 
 def indented(text: str) -> str:

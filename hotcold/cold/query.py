@@ -103,7 +103,7 @@ def _guesses(
 
     suspects = [word for word in dict.fromkeys(words) if spelling.correctable(word)]
     terms = [term for word in suspects for term in (stem(word), AUTHOR + word)]
-    known = search.statistics(scope_ids, terms).frequencies
+    known = search.known_terms(scope_ids, terms)
     unknown = [word for word in suspects if stem(word) not in known and AUTHOR + word not in known]
     found = {
         word: spelling.corrections(search, scope_ids, word) for word in unknown[:_MAX_CORRECTED]

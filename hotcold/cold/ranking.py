@@ -162,7 +162,8 @@ def _diversified(ranked: list[Ranked], tuning: Tuning) -> list[Ranked]:
         terms = set(item.match.terms)
         least, most = _SAME_TERMS * len(terms), len(terms) / _SAME_TERMS
         alike = [other for other in kept if least <= len(other) <= most]
-        if alike and any(len(terms & o) >= max(least, _SAME_TERMS * len(o)) for o in alike):
+        close = [other for other in alike if len(terms & other) >= least]
+        if close and any(len(terms & other) >= _SAME_TERMS * len(other) for other in close):
             item.signals["diversity"] = -tuning.diversity
             ranked[place] = item._replace(score=item.score - tuning.diversity)
         else:

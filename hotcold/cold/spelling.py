@@ -30,11 +30,16 @@ def corrections(search: Search, scope_ids: Sequence[int], word: str) -> list[tup
     """What an unknown word may have meant, best first, each with a weight of at most 1."""
     slips = _slips(word)
     shortlist = dict.fromkeys(slips & _ALWAYS_KNOWN.keys(), 1)
-    shortlist |= search.known_words(scope_ids, slips)
-    shortlist = shortlist or search.words_from(scope_ids, word, 20)
+    # Most slips keep the first three letters, and one range is cheaper than hundreds of lookups.
+    alike_start = search.words_from(scope_ids, word[:3], -1)
+    shortlist |= {known: count for known, count in alike_start.items() if known in slips}
+    shortlist |= search.known_words(scope_ids, [slip for slip in slips if slip[:3] != word[:3]])
+    shortlist = shortlist or dict(
+        [pair for pair in alike_start.items() if pair[0].startswith(word)][:20]
+    )
     if not shortlist and len(word) >= _LONG:
         alike = SequenceMatcher(b=word)
-        for known, frequency in search.words_from(scope_ids, word[:3], 200).items():
+        for known, frequency in list(alike_start.items())[:200]:
             alike.set_seq1(known)
             if abs(len(known) - len(word)) <= 2 and alike.ratio() >= _SIMILAR:
                 shortlist[known] = frequency
@@ -56,10 +61,10 @@ def _slips(word: str) -> set[str]:
         head, tail = word[:cut], word[cut:]
         slips.add(head + tail[1::-1] + tail[2:])
         if cut or len(word) >= SAFE_LENGTH:
-            slips.update(head + letter + tail for letter in ascii_lowercase)
+            slips.update([head + letter + tail for letter in ascii_lowercase])
         if len(word) >= SAFE_LENGTH:
             slips.add(head + tail[1:])
-            slips.update(head + letter + tail[1:] for letter in ascii_lowercase if cut)
+            slips.update([head + letter + tail[1:] for letter in ascii_lowercase if cut])
         elif tail[:1] == head[-1:]:
             slips.add(head + tail[1:])
     return slips - {word}

@@ -70,8 +70,9 @@ def main() -> NoReturn:
         ending = event.get("hook_event_name") == "SessionEnd"
         run.allowed = _SESSION_END_SECONDS if ending else DEADLINE_SECONDS
         # diskcache imports these for features that are not used here: a tenth of a hook's time.
-        for name in ("tempfile", "pickletools", "random"):
+        for name in ("tempfile", "pickle", "pickletools", "random", "bz2", "lzma"):
             sys.modules.setdefault(name, _Deferred(name))
+        vars(sys.modules["pickle"]).setdefault("HIGHEST_PROTOCOL", 5)  # Read as it is imported.
         from hotcold.hooks.events import handle
 
         output = handle(event, run.home, run.started + min(run.allowed / 2, _READING_SECONDS))

@@ -40,6 +40,7 @@ class Entries:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lines: dict[int, str] = {}
+        self._repeats: dict[tuple[int, int], bool] = {}
         self._words: dict[int, set[str]] = {}
 
     def line(self, memory: Memory) -> str:
@@ -52,6 +53,12 @@ class Entries:
         return text.width(self.line(memory)) + 1
 
     def repeats(self, first: Memory, second: Memory) -> bool:
+        pair = (first.id, second.id) if first.id < second.id else (second.id, first.id)
+        if pair not in self._repeats:
+            self._repeats[pair] = self._restates(first, second)
+        return self._repeats[pair]
+
+    def _restates(self, first: Memory, second: Memory) -> bool:
         # Most pairs share few words, and a hook has no time to stem them all.
         ours, theirs = self._rough_words(first), self._rough_words(second)
         if 2 * len(ours & theirs) < max(len(ours), len(theirs)):

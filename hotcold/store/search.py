@@ -116,8 +116,11 @@ class Search:
         scope_ids = list(scope_ids)
         sql = f"SELECT total(documents), total(length) FROM scopes WHERE id {_AMONG}"
         ((documents, length),) = self._db.rows(sql, listed(scope_ids))
-        frequencies = self._counts("terms", scope_ids, terms)
+        frequencies = self.known_terms(scope_ids, terms)
         return Statistics(int(documents), length / (documents or 1) or 1.0, frequencies)
+
+    def known_terms(self, scope_ids: Iterable[int], terms: Iterable[str]) -> dict[str, int]:
+        return self._counts("terms", scope_ids, terms)
 
     def known_words(self, scope_ids: Iterable[int], words: Iterable[str]) -> dict[str, int]:
         return self._counts("words", scope_ids, words)
