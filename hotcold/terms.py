@@ -155,10 +155,6 @@ def _add_run(units: list[str], tokens: Tokens) -> None:
     tokens.compounds.extend(first + second for first, second in pairwise(units))
 
 
-def is_unspaced(word: str) -> bool:
-    return _among(ord(word[0]), _UNSPACED)
-
-
 @cache
 def _porter() -> apsw.FTS5Tokenizer:
     return apsw.Connection(":memory:").fts5_tokenizer("porter", ["ascii"])

@@ -2,7 +2,6 @@
 
 import re
 
-from hotcold import model
 from hotcold.cold import search
 from hotcold.cold.snippet import snippet
 from hotcold.cold.tuning import Tuning
@@ -31,11 +30,13 @@ def for_prompt(ws: Workspace, host: Host, prompt: str) -> str:
     if len(prompt) > _PROMPT_CHARS:
         # The request is usually before or after what was pasted.
         prompt = f"{prompt[: _PROMPT_CHARS // 2]}\n{prompt[-_PROMPT_CHARS // 2 :]}"
+    request = search.Request(prompt, Filters(ws.scope_ids()), "unprompted", ws.now, _NO_GUESSES)
+    hits, _ = search.search_plainly(ws.store, request, 10)
     asked = content_terms(prompt)
     # Having asked the same thing before is no news.
     found = [
         memory
-        for memory in _matching(ws, prompt, Filters(ws.scope_ids()))
+        for memory in ws.store.memories.get(hit.id for hit in hits).values()
         if memory.source != "capture"
         or len(content_terms(memory.content[:2000]) - asked) >= _NEW_TERMS
     ]
@@ -75,12 +76,6 @@ def for_error(ws: Workspace, host: Host, error: str) -> str:
             if failures.same_error(line, memory.content, query.statistics):
                 found.setdefault(memory.id, memory)
     return _offer(ws, host, "This error has been met before.", list(found.values()), lines[0])
-
-
-def _matching(ws: Workspace, text: str, filters: Filters) -> list[Memory]:
-    request = search.Request(text[: model.MAX_QUERY], filters, "unprompted", ws.now, _NO_GUESSES)
-    hits, _ = search.search_plainly(ws.store, request, 10)
-    return list(ws.store.memories.get(hit.id for hit in hits).values())
 
 
 def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: str = "") -> str:

@@ -17,19 +17,18 @@ def folder(store_path: str) -> str:
     return os.path.join(os.path.dirname(store_path), "snapshots")
 
 
+def _files(store_path: str) -> list[str]:
+    place = folder(store_path)
+    return [os.path.join(place, name) for name in os.listdir(place)] if os.path.isdir(place) else []
+
+
 def listed(store_path: str) -> list[str]:
     """Newest first, since their names start with the time."""
-    place = folder(store_path)
-    names = os.listdir(place) if os.path.isdir(place) else []
-    return [
-        os.path.join(place, name) for name in sorted(names, reverse=True) if name.endswith(".db")
-    ]
+    return sorted((path for path in _files(store_path) if path.endswith(".db")), reverse=True)
 
 
 def drafts(store_path: str) -> list[str]:
-    place = folder(store_path)
-    names = os.listdir(place) if os.path.isdir(place) else []
-    return [os.path.join(place, name) for name in names if _DRAFT in name]
+    return [path for path in _files(store_path) if _DRAFT in os.path.basename(path)]
 
 
 def take(db: "Database", reason: str, now: float) -> str:
