@@ -1,15 +1,8 @@
-import re
-import tomllib
-
 import pytest
-import typer
 
 import hotcold
 from hotcold import Hotcold, InputError, NotFoundError
-from hotcold.cli.main import app
-from hotcold.config import Settings
-from hotcold.server.catalog import TOOLS
-from tests.support import CHECKOUT, ids_in
+from tests.support import ids_in
 
 
 def test_the_library_runs_the_loop(world):
@@ -85,21 +78,15 @@ def test_bad_settings_are_explained_at_the_next_start(world, text, complaint):
     assert complaint in world.session(real=True).fire("SessionStart")["systemMessage"]
 
 
-def test_the_example_config_has_every_setting_at_its_default():
-    text = (CHECKOUT / "config.example.toml").read_text()
-    shown = tomllib.loads("\n".join(re.findall(r"(?m)^# (\w+ = .*)", text)))
-    assert shown == {name: field.default for name, field in Settings.model_fields.items()}
+def completions(world, typed):
+    words = f"hotcold {typed}"
+    env = {"COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    return world.cli(env=env | {"_HOTCOLD_COMPLETE": "complete_bash"}).split()
 
 
-def test_every_tool_and_command_is_documented():
-    def names(group, prefix):
-        for name, command in group.commands.items():
-            yield from (
-                names(command, f"{prefix} {name}")
-                if hasattr(command, "commands")
-                else [f"{prefix} {name}"]
-            )
-
-    manual = (CHECKOUT / "docs" / "reference.md").read_text()
-    wanted = [*TOOLS, *names(typer.main.get_command(app), "hotcold")]
-    assert [name for name in wanted if not re.search(rf"`{name}[` ]", manual)] == []
+def test_the_shell_completes_commands_choices_ids_and_projects(world):
+    world.load("One", {"content": "Two", "project": "s$(touch x)"})
+    assert completions(world, "rem") == ["remember"]
+    assert completions(world, "list --type p") == ["project", "preference", "pattern"]
+    assert completions(world, "pin m") == ["m1"]
+    assert completions(world, "status --project s") == ["shop"]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hotcold import text
+from hotcold import model, text
+from hotcold.cli import completion
 from hotcold.service.home import Home, locate
 from hotcold.service.workspace import Workspace
 
@@ -18,21 +19,38 @@ if TYPE_CHECKING:
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Project = Annotated[
     str | None,
-    typer.Option("--project", "-p", help="A project's name or folder. Default: the one here."),
+    typer.Option(
+        "--project",
+        "-p",
+        help="A project's name or folder. Default: the one here.",
+        autocompletion=completion.projects,
+    ),
 ]
-MemoryId = Annotated[str, typer.Argument(metavar="ID", help="Such as m42.")]
+MemoryId = Annotated[
+    str, typer.Argument(metavar="ID", help="Such as m42.", autocompletion=completion.memory_ids)
+]
+MemoryIds = Annotated[
+    list[str], typer.Argument(help="Such as m42.", autocompletion=completion.memory_ids)
+]
 MemoryType = Annotated[
     str | None,
     typer.Option(
         "--type",
         "--memory-type",
         help="project, decision, preference, pattern, bugfix, reference, episodic or conversation.",
+        autocompletion=completion.among(model.MEMORY_TYPES),
     ),
 ]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat, or separate by commas.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
+
+
+def one_of(options: Sequence[str], about: str = "") -> dict[str, Any]:
+    """The help and the completion of a value from a short list."""
+    listed = f"{', '.join(options[:-1])} or {options[-1]}. {about}".strip()
+    return {"help": listed, "autocompletion": completion.among(options)}
 
 
 def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:

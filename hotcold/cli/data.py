@@ -128,7 +128,10 @@ def import_file(
 def reindex(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Rebuild the search index if it needs it, and compute any embeddings that are missing."""
+    """Rebuild the search index if it needs it, and compute any embeddings that are missing.
+
+    Example: hotcold reindex
+    """
     from hotcold.service import reindex as indexing
     from hotcold.service import semantic
 

@@ -33,7 +33,10 @@ def list_episodes(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """List or search episodes."""
+    """List or search episodes.
+
+    Example: hotcold episodes list upload retries
+    """
     found = episodes.find(common.workspace(ctx, project), " ".join(query or ()), limit)
     common.emit(
         as_json,
@@ -48,14 +51,20 @@ def show_episode(
     episode_id: Annotated[str, typer.Argument(help="Such as e3.")],
     as_json: common.Json = False,
 ) -> None:
-    """Show an episode's request, files, commands and outcome."""
+    """Show an episode's request, files, commands and outcome.
+
+    Example: hotcold episodes show e3
+    """
     episode = episodes.get(common.workspace(ctx), episode_id)
     common.emit(as_json, journal_record(episode), episodes.in_full(episode))
 
 
 @GROUPS["episodes"].command("open")
 def open_episode(ctx: typer.Context, title: Words, project: common.Project = None) -> None:
-    """Open an episode by hand. The project's work goes into it until it is closed."""
+    """Open an episode by hand. The project's work goes into it until it is closed.
+
+    Example: hotcold episodes open Move billing to Stripe
+    """
     episode = episodes.start(common.workspace(ctx, project), " ".join(title))
     print(f"Opened {episodes.headline(episode)}.")
 
@@ -67,7 +76,10 @@ def close_episode(
     outcome: Annotated[str | None, typer.Option(help="How it ended.")] = None,
     project: common.Project = None,
 ) -> None:
-    """Close an open episode."""
+    """Close an open episode.
+
+    Example: hotcold episodes close --outcome "Done, but for refunds"
+    """
     episode = episodes.close(common.workspace(ctx, project), episode_id, outcome)
     print(f"Closed {episodes.headline(episode)}.")
 
@@ -79,7 +91,10 @@ def list_sessions(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """List this project's sessions, latest first."""
+    """List this project's sessions, latest first.
+
+    Example: hotcold sessions list --limit 5
+    """
     ws = common.workspace(ctx, project)
     reports = [sessions.summary(ws, session) for session in sessions.recent(ws, limit)]
     common.emit(as_json, reports, "\n".join(map(sessions.headline, reports)) or "No sessions.")
@@ -92,7 +107,10 @@ def show_session(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Sum up a session."""
+    """Sum up a session.
+
+    Example: hotcold sessions show 3f2a
+    """
     ws = common.workspace(ctx, project)
     report = sessions.summary(ws, sessions.resolve(ws, key))
     common.emit(as_json, report, sessions.in_full(report))
@@ -105,7 +123,10 @@ def end_session(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Close a session's episodes, and propose its best memories for promotion."""
+    """Close a session's episodes, and propose its best memories for promotion.
+
+    Example: hotcold sessions end
+    """
     ws = common.workspace(ctx, project)
     report = sessions.end(ws, sessions.resolve(ws, key))
     common.emit(as_json, report, sessions.in_full(report))
@@ -115,7 +136,10 @@ def end_session(
 def add_task(
     ctx: typer.Context, title: Words, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Put work off. It shows at the start of each session until it is done or dropped."""
+    """Put work off. It shows at the start of each session until it is done or dropped.
+
+    Example: hotcold defer add Retry failed uploads
+    """
     task = deferred.add(common.workspace(ctx, project), " ".join(title))
     common.emit(as_json, journal_record(task), deferred.line(task))
 
@@ -129,7 +153,10 @@ def list_tasks(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """List deferred work."""
+    """List deferred work.
+
+    Example: hotcold defer list --all
+    """
     tasks = deferred.listed(common.workspace(ctx, project), closed_too=closed_too)
     common.emit(
         as_json,
@@ -140,7 +167,10 @@ def list_tasks(
 
 @GROUPS["defer"].command("done")
 def finish_task(ctx: typer.Context, task_id: TaskId) -> None:
-    """Mark an item done. `hotcold remember --closes d3` also keeps what settled it."""
+    """Mark an item done. `hotcold remember --closes d3` also keeps what settled it.
+
+    Example: hotcold defer done d3
+    """
     print(deferred.line(deferred.close(common.workspace(ctx), task_id)))
 
 
@@ -148,7 +178,10 @@ def finish_task(ctx: typer.Context, task_id: TaskId) -> None:
 def drop_task(
     ctx: typer.Context, task_id: TaskId, reason: Annotated[str, typer.Option(help="Why.")]
 ) -> None:
-    """Give an item up."""
+    """Give an item up.
+
+    Example: hotcold defer drop d3 --reason "uploads were removed"
+    """
     print(deferred.line(deferred.drop(common.workspace(ctx), task_id, reason)))
 
 
@@ -159,7 +192,10 @@ def add_lesson(
     error: Annotated[str | None, typer.Option(help="The error that taught it.")] = None,
     project: common.Project = None,
 ) -> None:
-    """Record a lesson."""
+    """Record a lesson.
+
+    Example: hotcold lessons add Run migrations first --error "no such table"
+    """
     ws = common.workspace(ctx, project)
     print(replies.saved(ws, lessons.log(ws, " ".join(lesson), error)))
 
@@ -168,7 +204,10 @@ def add_lesson(
 def review_lessons(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """List the lessons and fixes that recur."""
+    """List the lessons and fixes that recur.
+
+    Example: hotcold lessons review
+    """
     ws = common.workspace(ctx, project)
     groups = lessons.recurring(ws)
     data = [{"occurrences": lessons.occurrences(g), "ids": [m.label for m in g]} for g in groups]
@@ -183,5 +222,8 @@ def write_skill(
     folder: Annotated[Path, typer.Option(help="Where to put NAME/SKILL.md.")],
     project: common.Project = None,
 ) -> None:
-    """Draft a skill from recurring lessons. An existing file is never replaced."""
+    """Draft a skill from recurring lessons. An existing file is never replaced.
+
+    Example: hotcold lessons skill m42 --name fix-migrations --folder .claude/skills
+    """
     print(f"Wrote {lessons.write_skill(common.workspace(ctx, project), ids, name, folder)}.")

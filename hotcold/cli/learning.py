@@ -10,8 +10,6 @@ from hotcold.cli import common
 from hotcold.service import candidates, replies, switches
 from hotcold.transfer.exporter import memory_record
 
-Ids = Annotated[list[str], typer.Argument(help="Such as m42.")]
-
 
 def review(
     ctx: typer.Context,
@@ -19,7 +17,10 @@ def review(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """List the candidates that capture has proposed, surest first."""
+    """List the candidates that capture has proposed, surest first.
+
+    Example: hotcold review --limit 10
+    """
     ws = common.workspace(ctx, project)
     found = candidates.pending(ws, limit)
     common.emit(
@@ -41,7 +42,7 @@ def approve(
     print(f"Approved {candidates.approve(common.workspace(ctx), memory_id, content).label}.")
 
 
-def reject(ctx: typer.Context, ids: Ids) -> None:
+def reject(ctx: typer.Context, ids: common.MemoryIds) -> None:
     """Turn down candidates or captured rules. They are not proposed again.
 
     Example: hotcold reject m42 m43
@@ -55,7 +56,10 @@ def reject(ctx: typer.Context, ids: Ids) -> None:
 def bootstrap(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Learn from the project's README, CLAUDE.md, AGENTS.md and docs, section by section."""
+    """Learn from the project's README, CLAUDE.md, AGENTS.md and docs, section by section.
+
+    Example: hotcold bootstrap --project ~/code/shop
+    """
     from hotcold.service import bootstrap as bootstrapping
 
     learnt = bootstrapping.learn(common.workspace(ctx, project))
@@ -99,7 +103,8 @@ def backfill(
 def switch(
     ctx: typer.Context,
     mode: Annotated[
-        str | None, typer.Argument(help="on, no-capture or off. Default: say which it is.")
+        str | None,
+        typer.Argument(**common.one_of(model.PROJECT_MODES, "Default: say which it is.")),
     ] = None,
     project: common.Project = None,
     as_json: common.Json = False,

@@ -13,6 +13,7 @@ from hotcold.errors import HotcoldError
 
 app = typer.Typer(
     help="Memory for Claude Code and other MCP clients that earns its place in context.",
+    epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -19,7 +19,7 @@ Importance = Annotated[int | None, typer.Option("--importance", "-i", help="1 to
 Files = Annotated[
     list[str] | None, typer.Option("--file", "--files", "-f", help="A file that it is about.")
 ]
-Scope = Annotated[str | None, typer.Option(help="project, global or agent.")]
+Scope = Annotated[str | None, typer.Option(**common.one_of(model.SCOPES))]
 
 
 def remember(
@@ -96,7 +96,7 @@ def edit(
 def rate(
     ctx: typer.Context,
     memory_id: common.MemoryId,
-    rating: Annotated[str, typer.Argument(help="useful, confirmed, outdated or wrong.")],
+    rating: Annotated[str, typer.Argument(**common.one_of(model.RATINGS))],
     reason: Annotated[str | None, typer.Option(help="Why. It is kept in the history.")] = None,
     project: common.Project = None,
     as_json: common.Json = False,
@@ -167,7 +167,7 @@ def forget(
 def link(
     ctx: typer.Context,
     from_id: common.MemoryId,
-    relation: Annotated[str, typer.Argument(help=f"{', '.join(model.RELATIONS)}.")],
+    relation: Annotated[str, typer.Argument(**common.one_of(model.RELATIONS))],
     to_id: common.MemoryId,
 ) -> None:
     """Link two memories.
@@ -181,7 +181,9 @@ def unlink(
     ctx: typer.Context,
     from_id: common.MemoryId,
     to_id: common.MemoryId,
-    relation: Annotated[str | None, typer.Option(help="Only links of this relation.")] = None,
+    relation: Annotated[
+        str | None, typer.Option(**common.one_of(model.RELATIONS, "Default: all."))
+    ] = None,
 ) -> None:
     """Remove the links between two memories. This undoes superseding.
 
@@ -197,7 +199,10 @@ def consolidate(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Fold near-duplicate notes into the fullest one. The originals stay, superseded."""
+    """Fold near-duplicate notes into the fullest one. The originals stay, superseded.
+
+    Example: hotcold consolidate --apply
+    """
     ws = common.workspace(ctx, project)
     groups = consolidation.plan(ws)
     if apply:

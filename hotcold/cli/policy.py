@@ -19,7 +19,10 @@ Trace = Annotated[Path | None, typer.Argument(help="A trace file. Default: this 
 
 @app.command("list")
 def list_policies(ctx: typer.Context, as_json: common.Json = False) -> None:
-    """List the policies that can be named."""
+    """List the policies that can be named.
+
+    Example: hotcold policy list
+    """
     from hotcold.service import policies
 
     ws, rows = common.workspace(ctx), []
@@ -110,7 +113,10 @@ def fit(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Refit the weights on earlier sessions, and adopt them only if they win on the later ones."""
+    """Refit the weights on earlier sessions, and adopt them only if they win on the later ones.
+
+    Example: hotcold policy fit --dry-run
+    """
     from hotcold.service import policies
 
     ws = common.workspace(ctx, project)

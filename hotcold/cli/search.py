@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotcold import text, times
+from hotcold import model, text, times
 from hotcold.cli import common
 from hotcold.hot import render
 from hotcold.service import graph, reading, replies, status
@@ -19,7 +19,7 @@ Since = Annotated[str | None, typer.Option(help="Saved on or after: 2026-05-31, 
 Until = Annotated[str | None, typer.Option(help="Saved on or before.")]
 MinImportance = Annotated[int | None, typer.Option(help="1 to 5.")]
 Scope = Annotated[
-    str | None, typer.Option(help="project, global, agent, or all for every project.")
+    str | None, typer.Option(**common.one_of((*model.SCOPES, "all"), "all adds other projects."))
 ]
 Superseded = Annotated[bool, typer.Option("--superseded", help="Include superseded memories.")]
 
@@ -27,7 +27,7 @@ Superseded = Annotated[bool, typer.Option("--superseded", help="Include supersed
 def recall(
     ctx: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="Words or a question.")] = None,
-    mode: Annotated[str | None, typer.Option(help="precision, balanced or exploratory.")] = None,
+    mode: Annotated[str | None, typer.Option(**common.one_of(model.MODES))] = None,
     limit: Limit = 10,
     offset: Offset = 0,
     memory_type: common.MemoryType = None,
@@ -140,7 +140,7 @@ def list_memories(
 
 def show(
     ctx: typer.Context,
-    ids: Annotated[list[str], typer.Argument(help="Such as m42.")],
+    ids: common.MemoryIds,
     around: Annotated[int, typer.Option(help="Timeline neighbours to add on each side.")] = 0,
     project: common.Project = None,
     as_json: common.Json = False,
@@ -178,7 +178,9 @@ def related(
     ctx: typer.Context,
     memory_id: common.MemoryId,
     depth: Annotated[int, typer.Option(help="How many links to follow, up to 3.")] = 1,
-    relation: Annotated[str | None, typer.Option(help="Follow only this relation.")] = None,
+    relation: Annotated[
+        str | None, typer.Option(**common.one_of(model.RELATIONS, "Default: all."))
+    ] = None,
     as_json: common.Json = False,
 ) -> None:
     """List the memories linked to one.
@@ -192,7 +194,10 @@ def related(
 
 
 def stats(ctx: typer.Context, project: common.Project = None, as_json: common.Json = False) -> None:
-    """Count memories, links and projects."""
+    """Count memories, links and projects.
+
+    Example: hotcold stats --project shop --json
+    """
     statistics = status.statistics(common.workspace(ctx, project))
     common.emit(as_json, statistics, replies.statistics(statistics))
 

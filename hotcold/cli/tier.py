@@ -19,7 +19,10 @@ from hotcold.transfer.exporter import memory_record
 def context(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Print the block that a new session would start with."""
+    """Print the block that a new session would start with.
+
+    Example: hotcold context --project shop
+    """
     composed = Context(common.workspace(ctx, project))
     block = composed.block()
     data = {
@@ -35,7 +38,10 @@ def context(
 def status(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
-    """Show the hot tier, its budget, its hit rate and the context that it has cost."""
+    """Show the hot tier, its budget, its hit rate and the context that it has cost.
+
+    Example: hotcold status --json
+    """
     report = reporting.hot_tier(common.workspace(ctx, project))
     common.emit(as_json, report, replies.hot_status(report, entries=False))
     if report["hot"] and not as_json:

@@ -1,0 +1,38 @@
+"""What the shell offers at Tab, beyond the names of commands and options."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+
+from hotcold.errors import HotcoldError
+from hotcold.model import STATUSES, Filters
+from hotcold.service.home import Home, locate
+from hotcold.service.workspace import Workspace
+
+_RECENT = 200
+
+
+def among(options: Iterable[str]) -> Callable[[], list[str]]:
+    return lambda: list(options)
+
+
+def memory_ids() -> list[str]:
+    def newest(ws: Workspace) -> Iterable[str]:
+        found = ws.store.memories.newest(Filters(ws.scope_ids(), statuses=STATUSES), _RECENT)
+        return (memory.label for memory in found)
+
+    return _stored(newest)
+
+
+def projects() -> list[str]:
+    return _stored(lambda ws: (s.name for s in ws.store.scopes.all() if s.kind == "project"))
+
+
+def _stored(read: Callable[[Workspace], Iterable[str]]) -> list[str]:
+    if os.path.isdir(locate()):
+        with suppress(HotcoldError), closing(Home(locate(), wait=0.5)) as home:
+            words = dict.fromkeys(read(Workspace(home, source="user")))
+            # The shell evaluates what it is offered, so only plain words are.
+            return [word for word in words if re.fullmatch(r"[\w.-]+", word)]
+    return []
