@@ -99,7 +99,7 @@ class Bench:
         ws = Workspace(Home(str(self.home)), source="user", project=str(self.project))
         dimensions, name = semantic.encoder(ws, download=True).dimensions, semantic.model_name(ws)
         with ws.store.write():
-            for number in ws.store.embeddings.pending(name, 2 * self.size):
+            for number in ws.store.embeddings.pending(name, ws.scope_ids("all"), 2 * self.size):
                 ws.store.embeddings.save(name, number, random.randbytes(dimensions))
         ws.home.close()
 

@@ -2,17 +2,35 @@
 
 import difflib
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from hotcold.errors import InputError
 
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _Switch = Annotated[bool, _Lower]
+
+
+def _url(value: str) -> str:
+    if not re.fullmatch(r"(https?://[\w.:\[\]-]+(/[^\s?#]*)?)?", value := value.strip()):
+        raise ValueError("it must be an http or https URL, with no password or query")
+    return value.rstrip("/")
+
+
+def _key(value: str) -> str:
+    if not re.fullmatch(r"[!-~]*", value := value.strip()):
+        raise ValueError("a key has no spaces, and only ASCII characters")
+    return value
+
+
+_Url = Annotated[str, AfterValidator(_url)]
+# Left out of what is cached, so that a key is only ever where the user put it.
+_Key = Annotated[str, AfterValidator(_key), Field(exclude=True, repr=False)]
 
 
 class Settings(BaseSettings):
@@ -35,6 +53,23 @@ class Settings(BaseSettings):
     inject_on_prompt: _Switch = True
     inject_on_file: _Switch = True
     inject_on_error: _Switch = True
+    llm_provider: Annotated[Literal["off", "anthropic", "openai", "claude"], _Lower] = "off"
+    llm_model: str = ""
+    llm_url: _Url = ""
+    llm_key: _Key = ""
+    llm_command: str = "claude"
+    llm_episodes: _Switch = True
+    rerank_provider: Annotated[
+        Literal["off", "local", "jina", "voyage", "siliconflow", "pinecone"], _Lower
+    ] = "off"
+    rerank_model: str = ""
+    rerank_url: _Url = ""
+    rerank_key: _Key = ""
+    embedding_model: str = ""
+    embedding_url: _Url = ""
+    embedding_key: _Key = ""
+    daily_token_budget: int = Field(300_000, ge=0)
+    provider_timeout_seconds: float = Field(120, gt=0, le=3600)
 
     @classmethod
     def settings_customise_sources(
@@ -59,7 +94,7 @@ def load(path: Path) -> Settings:
     except ValidationError as error:
         variable = f"HOTCOLD_{error.errors()[0]['loc'][0]}".upper()
         place = variable if os.environ.get(variable) else path
-        raise InputError(f"{place}: {explained(error)}") from error
+        raise InputError(f"{place}: {explained(error)}") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -73,7 +108,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def explained(error: ValidationError) -> str:
     problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3])
-    return "; ".join(problems).replace("Extra inputs are not permitted", "no such key") + "."
+    return (
+        "; ".join(problems)
+        .replace("Value error, ", "")
+        .replace("Extra inputs are not permitted", "no such key")
+        + "."
+    )
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:

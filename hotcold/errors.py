@@ -23,3 +23,19 @@ class StoreBusyError(StoreError):
 
 class StoreDamagedError(StoreError):
     """The file is corrupt."""
+
+
+class ProviderError(HotcoldError):
+    """A model's provider failed. `wait` is how many seconds it asked to be left alone."""
+
+    def __init__(self, message: str, *, wait: float = 0, billed: bool = False) -> None:
+        super().__init__(message)
+        self.wait, self.billed = wait, billed
+
+
+class BadReplyError(ProviderError):
+    """The provider is there, but made nothing usable of this one request."""
+
+
+class BudgetError(ProviderError):
+    """The call was not made, since it could pass the day's budget."""

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from hotcold import InputError
-from hotcold.cold import encoder
+from hotcold.cold import onnx_model
 from hotcold.service import editing, semantic
 from tests.support import ids_in
 
@@ -59,7 +59,7 @@ def test_edits_filters_and_long_texts(world):
 def test_vectors_are_kept_for_each_model_and_a_folder_can_be_one(world, tmp_path):
     world.load(*NOTES)
     world.cli("reindex")
-    for path in encoder.find(MODEL):
+    for path in onnx_model.find(MODEL):
         shutil.copy(path, tmp_path)
     world.configure(f"semantic_model = '{tmp_path}'")
     assert world.find("what framework for backend")[0] == 1

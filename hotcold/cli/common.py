@@ -4,12 +4,13 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
 from hotcold import model, text
 from hotcold.cli import completion
+from hotcold.errors import InputError
 from hotcold.service.home import Home, locate
 from hotcold.service.workspace import Workspace
 
@@ -61,6 +62,21 @@ def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:
 
 def joined(values: list[str] | None) -> str | None:
     return None if values is None else ",".join(values)
+
+
+def typed(argument: str) -> str:
+    """The argument, or stdin for `-`."""
+    return decoded(sys.stdin.buffer, "The text on stdin") if argument == "-" else argument
+
+
+def decoded(file: BinaryIO, name: str) -> str:
+    data = file.read(4 * model.MAX_CONTENT + 1)
+    if len(data) > 4 * model.MAX_CONTENT:
+        raise InputError(f"content is over the limit of {model.MAX_CONTENT:,} characters.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8.") from error
 
 
 def emit(as_json: bool, data: Any, plain: str) -> None:

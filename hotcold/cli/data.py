@@ -9,7 +9,7 @@ import typer
 
 from hotcold import text
 from hotcold.cli import common
-from hotcold.errors import InputError
+from hotcold.errors import InputError, ProviderError
 from hotcold.service import backups
 
 if TYPE_CHECKING:
@@ -138,17 +138,26 @@ def reindex(
     ws, embedded, reason = common.workspace(ctx, project), 0, None
     # Rebuilding keeps other writers waiting, so it is not done for nothing.
     indexed = 0 if ws.store.index.is_sound() else indexing.rebuild(ws.store)
+    if ws.settings.rerank_provider == "local":
+        from hotcold.service import deep
+
+        try:
+            deep.local_scores(ws, download=True)
+        except InputError as error:
+            common.warn(f"The reranker is not set up. {error}")
     try:
-        model = semantic.encoder(ws, download=True)
-    except InputError as error:
-        reason = str(error)
-    else:
         with common.progress() as bar:
             task = bar.add_task("Embedding", total=semantic.pending(ws))
-            for done in semantic.embed_pending(ws, model):
+            for done in semantic.embed_pending(ws, download=True):
                 embedded += done
                 bar.advance(task, done)
-    outcome = f"No embeddings. {reason}" if reason else "The embeddings are complete."
+    except (InputError, ProviderError) as error:
+        reason = str(error)
+    outcome = (
+        f"No {'more ' * bool(embedded)}embeddings. {reason}"
+        if reason
+        else "The embeddings are complete."
+    )
     data = {"indexed": indexed, "embedded": embedded, "no_embeddings_because": reason}
     common.emit(as_json, data, f"The index is {'rebuilt' if indexed else 'sound'}. {outcome}")
 

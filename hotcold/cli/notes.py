@@ -1,7 +1,6 @@
 """Commands that save and change memories."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
@@ -45,7 +44,7 @@ def remember(
     ws = common.workspace(ctx, project)
     saved = remembering.remember(
         ws,
-        _text(" ".join(content)),
+        common.typed(" ".join(content)),
         memory_type=memory_type,
         tags=common.joined(tags),
         importance=importance,
@@ -83,7 +82,7 @@ def edit(
     memory = editing.update(
         common.workspace(ctx, project),
         memory_id,
-        content=content and _text(content),
+        content=content and common.typed(content),
         memory_type=memory_type,
         tags=common.joined(tags),
         importance=importance,
@@ -209,18 +208,6 @@ def consolidate(
         consolidation.apply(ws, groups)
     data = [{"kept": kept.label, "folded": [m.label for m in folded]} for kept, folded in groups]
     common.emit(as_json, data, replies.consolidated(ws, groups, applied=apply))
-
-
-def _text(argument: str) -> str:
-    if argument != "-":
-        return argument
-    data = sys.stdin.buffer.read(4 * model.MAX_CONTENT + 1)
-    if len(data) > 4 * model.MAX_CONTENT:
-        raise InputError(f"content is over the limit of {model.MAX_CONTENT:,} characters.")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        raise InputError("The text on stdin is not UTF-8.") from error
 
 
 def _paths(files: list[str] | None) -> list[str] | None:

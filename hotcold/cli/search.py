@@ -41,6 +41,9 @@ def recall(
     expand_relations: Annotated[
         bool, typer.Option("--expand-relations", help="Add linked memories.")
     ] = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Rewrite and rerank with the configured models.")
+    ] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each signal of each score.")
     ] = False,
@@ -71,6 +74,7 @@ def recall(
         limit=limit,
         offset=offset,
         expand_relations=expand_relations,
+        deep=deep,
     )
     data = [
         memory_record(hit.memory)
@@ -79,6 +83,8 @@ def recall(
         for hit in results.hits
     ]
     common.emit(as_json, data, replies.recalled(ws, results, explain=explain))
+    for notice in results.notices if as_json else ():
+        common.warn(notice)
 
 
 def list_memories(

@@ -3,13 +3,20 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hotcold.cold.encoder import Vectors
 from hotcold.model import Filters
 from hotcold.store.store import Store
 
+Vectors = NDArray[np.float32]
+
 _NEAREST = 30
 _BLOCK_ROWS = 8192
+
+
+def packed(vectors: Iterable[Vectors]) -> bytes:
+    """As they are stored: signed bytes."""
+    return b"".join(np.round(127 * v / np.abs(v).max()).astype(np.int8).tobytes() for v in vectors)
 
 
 class VectorIndex:
@@ -31,9 +38,11 @@ class VectorIndex:
         while rows := store.embeddings.since(self._model, self._last_row, _BLOCK_ROWS):
             self._last_row = rows[-1][0]
             _, ids, scope_ids, blobs = zip(*rows, strict=True)
+            # An endpoint can swap the model behind a name.
+            blobs = tuple(b"" if len(blob) % self._dimensions else blob for blob in blobs)
             counts = [len(blob) // self._dimensions for blob in blobs]
-            packed = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimensions)
-            block = packed.astype(np.float32)
+            stored = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimensions)
+            block = stored.astype(np.float32)
             block /= np.linalg.norm(block, axis=1, keepdims=True)
             # An edited memory's earlier rows stay, but belong to nobody.
             outdated = np.isin(self.ids, ids)

@@ -54,6 +54,7 @@ def build(runtime: Runtime) -> MCPServer[Any]:
 def serve(home: str, project: str | None) -> None:
     """Run on stdio until the host closes it."""
     runtime = Runtime(home, project)
+    runtime.background.watch_queue()
     build(runtime).run()
     runtime.close()
     # Tearing down scikit-learn or ONNX Runtime can take longer than a host will wait.

@@ -7,10 +7,10 @@ from hotcold.server import arguments as a
 from hotcold.server.runtime import Runtime
 from hotcold.service import bootstrap, candidates, deferred, episodes, lessons, replies, sessions
 
-_REVIEW = ("list", "approve", "reject")
+_REVIEW = ("list", "approve", "reject", "extract")
 _HISTORY = ("list", "show", "open", "close", "sessions", "summary", "end_session")
 _DEFERRED = ("list", "add", "done", "drop")
-_LESSONS = ("review", "add", "skill")
+_LESSONS = ("review", "add", "skill", "reflect")
 
 
 class LearningTools:
@@ -21,13 +21,17 @@ class LearningTools:
         self,
         action: Annotated[str | None, a.one_of(_REVIEW)] = None,
         memory_id: a.MaybeId = None,
-        content: Annotated[a.Text, a.about("Better wording, with approve")] = "",
+        content: Annotated[a.Text, a.about("approve: better wording; extract: the text")] = "",
         project: a.Project = "",
     ) -> str:
         """List captured notes that await review, or approve or reject one as the user decides.
-        A rejected one is not proposed again."""
+        A rejected one is not proposed again. extract has the configured model propose some."""
         action = choice("action", action or "list", _REVIEW)
         with self._open(project) as ws:
+            if action == "extract":
+                from hotcold.service import extraction, maintenance
+
+                return replies.worked(ws, maintenance.run(ws, extraction.queue_text(ws, content)))
             if action == "approve":
                 return f"Approved {candidates.approve(ws, memory_id, content).label}."
             if action == "reject":
@@ -91,11 +95,16 @@ class LearningTools:
         project: a.Project = "",
     ) -> str:
         """Record an error and its lesson, or review those that recur. skill returns a SKILL.md
-        draft from ids, for you to write to the folder that the user names."""
+        draft from ids, for you to write to the folder that the user names. reflect has the
+        configured model propose rules from them, and compress old episodes."""
         action = choice("action", action or ("add" if lesson else "review"), _LESSONS)
         with self._open(project) as ws:
             if action == "add":
                 return replies.saved(ws, lessons.log(ws, lesson, error))
+            if action == "reflect":
+                from hotcold.service import maintenance, reflection
+
+                return replies.worked(ws, maintenance.run(ws, reflection.queue(ws)))
             if action == "skill":
                 return lessons.draft_skill(ws, ids, name)
             return replies.recurring(

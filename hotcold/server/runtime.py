@@ -5,10 +5,10 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 
-from hotcold.errors import HotcoldError, InputError, StoreError
-from hotcold.service import backups, semantic
+from hotcold.errors import InputError, StoreError
+from hotcold.server.background import Background
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 
@@ -16,7 +16,6 @@ from hotcold.service.workspace import Workspace
 _PAUSE_SECONDS = 30 * 60
 # The host's SessionStart hook may have run a little before this process began.
 _START_SLACK_SECONDS = 120
-_SNAPSHOT_CHECK_SECONDS = 600
 
 
 class Runtime:
@@ -27,8 +26,7 @@ class Runtime:
         self._lock = threading.Lock()
         self._started = self._last_call = time.time()
         self._own_session, self._own_calls = "", 0
-        self._next_snapshot_check = 0.0
-        self._embedder: threading.Thread | None = None
+        self.background = Background(home)
 
     @contextmanager
     def workspace(
@@ -46,7 +44,7 @@ class Runtime:
                         "hotcold is off in this project. `hotcold switch on` undoes that."
                     )
                 yield ws.in_session(self._hosted_session(ws) or self._conversation(starting))
-                self._snapshot_in_background(ws)
+                self.background.snapshot(ws)
             except StoreError:
                 self._home.close()  # The file may have been repaired or replaced by next time.
                 raise
@@ -59,43 +57,9 @@ class Runtime:
             session = sessions.find(key)
         return session.key if session else None
 
-    def embed_in_background(self, ws: Workspace) -> None:
-        """Work through what a search had no time to embed. The thread ends with the process."""
-        if self._embedder and self._embedder.is_alive():
-            return
-        if semantic.encoder_if_any(ws) and ws.store.embeddings.pending(semantic.model_name(ws), 1):
-            self._embedder = threading.Thread(target=self._embed, args=[ws.home], daemon=True)
-            self._embedder.start()
-
     def close(self) -> None:
         if self._home and self._lock.acquire(timeout=0.3):
             self._home.close()
-
-    def _snapshot_in_background(self, ws: Workspace) -> None:
-        """A large store takes longer to copy than a tool call or a hook should."""
-        if ws.now >= self._next_snapshot_check:
-            self._next_snapshot_check = ws.now + _SNAPSHOT_CHECK_SECONDS
-            if backups.due(ws):
-                threading.Thread(target=self._snapshot, daemon=True).start()
-
-    def _snapshot(self) -> None:
-        with suppress(HotcoldError), closing(Home(self.home_path)) as home:
-            backups.daily(
-                Workspace(home, source="assistant", project=self._project, folder=self._folder)
-            )
-
-    def _embed(self, shared: Home) -> None:
-        home = Home(shared.path)
-        home.loaded = {name: part for name, part in shared.loaded.items() if "encoder" in name}
-        shared.loaded["embedding in background"] = True
-        try:
-            with suppress(HotcoldError):
-                ws = Workspace(home, source="assistant", project=self._project, folder=self._folder)
-                for _ in semantic.embed_pending(ws, semantic.encoder(ws)):
-                    time.sleep(0.01)
-        finally:
-            shared.loaded["embedding in background"] = False
-            home.close()
 
     def _conversation(self, starting: bool) -> str:
         """One server outlives many chats, and is not told where they begin."""

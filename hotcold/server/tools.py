@@ -78,6 +78,7 @@ class Tools:
         min_importance: a.Importance = None,
         scope: a.SearchScope = None,
         expand_relations: a.Switch = None,
+        deep: Annotated[a.Switch, a.about("Slower; for when a plain search fails")] = None,
         project: a.Project = "",
     ) -> str:
         """Search memories from earlier sessions, best first. get_memories gives full text. Cite any
@@ -101,9 +102,10 @@ class Tools:
                 limit=10 if limit is None else limit,
                 offset=offset or 0,
                 expand_relations=bool(expand_relations),
+                deep=bool(deep),
             )
             if query:
-                self._runtime.embed_in_background(ws)
+                self._runtime.background.embed(ws)
             return replies.recalled(ws, results)
 
     def get_memories(

@@ -13,7 +13,13 @@ _GAP_CLOSED = 0.4
 _COMPARED = 200
 
 
-def propose(ws: Workspace, draft: Memory) -> None:
+def suggest(ws: Workspace, draft: Memory, quote: str) -> Memory | None:
+    """Propose what a model wrote, with the words that it rests on."""
+    draft = draft._replace(source="capture", created_at=ws.now, updated_at=ws.now)
+    return propose(ws, draft._replace(status="candidate", trust=FIRST_CONFIDENCE), quote)
+
+
+def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
     """Store what was extracted, unless it is known or was rejected. Call inside a write."""
     ours = likeness.claim(draft.content.partition("\n")[0])
     scope_ids = list({draft.scope_id, *ws.scope_ids()})
@@ -28,10 +34,11 @@ def propose(ws: Workspace, draft: Memory) -> None:
         same_fix = not draft.files or not set(draft.files).isdisjoint(other.files)
         if other.status != "superseded" and same_fix and likeness.restates(ours, theirs):
             _repeat(ws, other, draft)
-            return
+            return None
     (memory,) = ws.store.memories.add([draft])
+    detail = {"session": draft.session} | ({"quote": quote[:1000]} if quote else {})
     ws.store.memories.note(
-        memory.id, Change(ws.now, "extracted", "capture", {"session": draft.session})
+        memory.id, Change(ws.now, "extracted", "model" if quote else "capture", detail)
     )
     for other, theirs in peers if memory.status == "active" else ():
         if (
@@ -47,6 +54,7 @@ def propose(ws: Workspace, draft: Memory) -> None:
                 graph.link(ws, newer.id, older.id, "supersedes")
             if older is memory:
                 break
+    return memory
 
 
 def pending(ws: Workspace, limit: int = 50) -> list[Memory]:

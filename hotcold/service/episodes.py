@@ -11,6 +11,9 @@ from hotcold.terms import content_terms
 PAUSE_SECONDS = 45 * 60
 _PAUSE_BY_HAND_SECONDS = 24 * 3600
 _SEARCHED = 2000
+_SIGNIFICANT_STEPS = 2
+# Or backfilling years of transcripts would run up a bill.
+_FRESH_SECONDS = 30 * times.DAY
 
 
 def is_over(episode: Episode, now: float) -> bool:
@@ -19,6 +22,7 @@ def is_over(episode: Episode, now: float) -> bool:
 
 def describe(episode: Episode) -> str:
     parts = {
+        "Summary": episode.summary,
         "Request": episode.request if episode.request != episode.title else "",
         "Files": ", ".join(episode.files),
         "Commands": "; ".join(episode.commands),
@@ -47,9 +51,18 @@ def finish(ws: Workspace, episode: Episode) -> Episode:
         earlier = ws.store.journal.episodes(memory_id=twin.id)
         ws.store.journal.delete("episodes", [each.id for each in earlier])
     memory = twin or ws.store.memories.add([memory])[0]
+    if not twin and ws.settings.llm_provider != "off" and _deserves_a_call(ws, episode):
+        from hotcold.store.jobs import Job
+
+        ws.store.jobs.add(Job("episode", episode.scope_id, ws.now, memory.id))
     return ws.store.journal.save_episode(
         episode._replace(closed_at=episode.active_at, memory_id=memory.id)
     )
+
+
+def _deserves_a_call(ws: Workspace, episode: Episode) -> bool:
+    significant = len(episode.files) + len(episode.commands) >= _SIGNIFICANT_STEPS
+    return significant and ws.settings.llm_episodes and ws.now - episode.active_at < _FRESH_SECONDS
 
 
 def still_open(ws: Workspace, scope_id: int | None) -> list[Episode]:

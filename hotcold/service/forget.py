@@ -101,6 +101,7 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
                 )
         if selection.project_id:
             ws.store.scopes.forget_documents(selection.project_id)
+            ws.store.jobs.clear(selection.project_id)
     erased = [ws.home.cache.evict(BLOCKS), ws.store.db.empty_log()]
     uids = [memory.uid for memory in present.values()]
     # Episodes and deferred items are not memories in every copy, so any copy may hold their text.
@@ -113,6 +114,12 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
     if purge:
         backups.purge(ws, copies)
     echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]
+    # What a model wrote from them quotes them.
+    for other in ws.visible(end for link in links for end in (link.from_id, link.to_id)).values():
+        echoes += [other.id] * any(
+            c.source == "model" and c.action == "extracted"
+            for c in ws.store.memories.history(other.id)
+        )
     return Forgotten(
         list(present),
         replaced,

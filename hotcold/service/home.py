@@ -71,6 +71,14 @@ class Home:
         settings = cast("Settings", SimpleNamespace(**known["settings"]))
         return settings, Policy(**known["policy"])
 
+    def secret(self, name: str) -> str:
+        """A setting that is never cached, and so is read from its source each time."""
+        from pathlib import Path
+
+        from hotcold import config
+
+        return str(getattr(config.load(Path(self.path, "config.toml")), name))
+
     def close(self, *, checkpoint: bool = True) -> None:
         if self._store:
             self._store.close(checkpoint=checkpoint)

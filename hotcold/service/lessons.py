@@ -29,9 +29,9 @@ def occurrences(cluster: list[Memory]) -> int:
     return sum(1 + memory.repeats for memory in cluster)
 
 
-def recurring(ws: Workspace) -> list[list[Memory]]:
+def recurring(ws: Workspace, scope: str | None = None) -> list[list[Memory]]:
     """Groups of like lessons and fixes that have come up more than once, most frequent first."""
-    filters = Filters(ws.scope_ids(), ("bugfix", "pattern"), statuses=("active", "candidate"))
+    filters = Filters(ws.scope_ids(scope), ("bugfix", "pattern"), statuses=("active", "candidate"))
     entries = [
         memory
         for memory in ws.store.memories.newest(filters, _REVIEWED)

@@ -3,6 +3,7 @@
 import os
 import threading
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -75,8 +76,12 @@ class Hotcold:
         min_importance: int | None = None,
         scope: str | None = None,
         expand_relations: bool = False,
+        deep: bool = False,
     ) -> list[Memory]:
-        """Search, best first. An empty query lists the newest."""
+        """Search, best first. An empty query lists the newest.
+
+        If a model fails, the search does without it and gives a `RuntimeWarning`.
+        """
         with self._workspace() as ws:
             filters = recall.narrowed(
                 ws,
@@ -96,7 +101,10 @@ class Hotcold:
                 limit=limit,
                 offset=offset,
                 expand_relations=expand_relations,
+                deep=deep,
             )
+            for notice in results.notices:
+                warnings.warn(notice, RuntimeWarning, stacklevel=2)
             return [hit.memory for hit in results.hits]
 
     def get(self, memory_id: IdLike) -> Memory:

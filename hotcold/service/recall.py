@@ -1,11 +1,14 @@
 """Searches the cold tier."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hotcold import fields, model, text, times
 from hotcold.cold import search
+from hotcold.cold.query import Query
 from hotcold.cold.snippet import snippet
 from hotcold.cold.tuning import Tuning
+from hotcold.errors import InputError, ProviderError
 from hotcold.model import Filters, Memory
 from hotcold.project import relative_path
 from hotcold.service import graph, ledger, semantic
@@ -26,11 +29,15 @@ class Hit(NamedTuple):
 
 
 class Results(NamedTuple):
-    """`next_offset` is where the following page starts, if there is one."""
+    """`next_offset` is where the following page starts, if there is one.
+
+    `notices` say which model failed, and that the search did without it.
+    """
 
     hits: list[Hit]
     next_offset: int | None
     corrected: dict[str, str]
+    notices: Sequence[str] = ()
 
 
 def narrowed(
@@ -69,34 +76,59 @@ def recall(
     limit: int = 10,
     offset: int = 0,
     expand_relations: bool = False,
+    deep: bool = False,
     tuning: Tuning = Tuning(),  # noqa: B008
 ) -> Results:
     query = text.well_formed(model.within("query", query, model.MAX_QUERY)).strip()
     mode = model.choice("mode", mode or ws.settings.recall_mode, model.MODES)
     limit = model.whole_number("limit", limit, 1, model.MAX_PAGE)
     offset = model.whole_number("offset", offset, 0, MAX_OFFSET)
-    meaning = semantic.meaning(ws) if query and tuning.meaning else None
     weights: dict[str, float] = {}
     corrected: dict[str, str] = {}
-    with ws.store.read():
-        if query:
-            request = search.Request(query, filters, mode, ws.now, tuning, meaning)
-            found, understood = search.search(ws.store, request, offset + limit + 1)
-            found, corrected = found[offset:], understood.corrected
-            weights = {t: w for slot in understood.slots for t, w in slot.weights.items()}
-        else:
-            found = [
-                search.Found(m.id) for m in ws.store.memories.newest(filters, limit + 1, offset)
-            ]
-        memories = ws.store.memories.get(item.id for item in found[:limit])
-        hits = [
-            Hit(memory, snippet(memory.content, weights), *item[1:])
-            for item, memory in zip(found, memories.values(), strict=False)
-        ]
-        if expand_relations:
-            hits += _linked(ws, hits, weights)[:limit]
+    notices: list[str] = []
+    if query:
+        request = search.Request(query, filters, mode, ws.now, tuning)
+        found, understood = (_deeply if deep else _search)(ws, request, offset + limit + 1, notices)
+        found, corrected = found[offset:], understood.corrected
+        weights = {t: w for slot in understood.slots for t, w in slot.weights.items()}
+    else:
+        found = [search.Found(m.id) for m in ws.store.memories.newest(filters, limit + 1, offset)]
+    memories = ws.store.memories.get(item.id for item in found[:limit])
+    hits = [
+        Hit(memory, snippet(memory.content, weights), *item[1:])
+        for item in found[:limit]
+        if (memory := memories.get(item.id))
+    ]
+    if expand_relations:
+        hits += _linked(ws, hits, weights)[:limit]
     ledger.note_shown(ws, "listed", {hit.memory.id: 0 for hit in hits})
-    return Results(hits, offset + limit if found[limit:] else None, corrected)
+    return Results(hits, offset + limit if found[limit:] else None, corrected, notices)
+
+
+def _search(
+    ws: Workspace, request: search.Request, wanted: int, notices: list[str]
+) -> tuple[list[search.Found], Query]:
+    if request.tuning.meaning and not notices:
+        try:
+            request = request._replace(meaning=semantic.meaning(ws, request.text))
+        except (ProviderError, InputError) as error:
+            notices.append(f"The local ranker answered, by words alone. {error}")
+    with ws.store.read():
+        return search.search(ws.store, request, wanted)
+
+
+def _deeply(
+    ws: Workspace, request: search.Request, wanted: int, notices: list[str]
+) -> tuple[list[search.Found], Query]:
+    from hotcold.service import deep
+
+    def again(rewritten: str) -> list[search.Found]:
+        return _search(ws, request._replace(text=rewritten), deep.POOL, notices)[0]
+
+    found, understood = _search(ws, request, max(wanted, deep.POOL), notices)
+    found, failures = deep.deepen(ws, request.text, found, again)
+    notices += failures
+    return found, understood
 
 
 def _linked(ws: Workspace, hits: list[Hit], weights: dict[str, float]) -> list[Hit]:

@@ -1,12 +1,12 @@
 """The compact text that tools answer in, and that the command line prints."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hotcold import text, times
 from hotcold.hot import render
 from hotcold.model import Memory
-from hotcold.service import graph
+from hotcold.service import graph, spending
 from hotcold.service.consolidate import Group
 from hotcold.service.context import Context
 from hotcold.service.forget import Forgotten, Selection
@@ -14,6 +14,9 @@ from hotcold.service.reading import Detail, Fetched
 from hotcold.service.recall import Results
 from hotcold.service.remember import Saved
 from hotcold.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hotcold.service.maintenance import Report
 
 _BRIEF = 160
 _GROUPS_SHOWN = 30
@@ -103,9 +106,7 @@ def forgotten(result: Forgotten) -> str:
 
 
 def recalled(ws: Workspace, results: Results, *, explain: bool = False) -> str:
-    if not results.hits:
-        return "No relevant memories found."
-    lines = []
+    lines = [] if results.hits else ["No relevant memories found."]
     for hit in results.hits:
         lines.append(
             line(ws, hit.memory, hit.snippet, hit.via, None if hit.matched else "no match")
@@ -113,12 +114,12 @@ def recalled(ws: Workspace, results: Results, *, explain: bool = False) -> str:
         if explain and hit.signals:
             parts = ", ".join(f"{name} {value:+.2f}" for name, value in hit.signals.items())
             lines.append(f"    score {hit.score:.2f}: {parts}")
-    if results.corrected:
+    if results.hits and results.corrected:
         readings = ", ".join(f"{old} as {new}" for old, new in results.corrected.items())
         lines.append(f"Read {readings}.")
     if results.next_offset:
         lines.append(f"More from offset {results.next_offset}.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *map(text.one_line, results.notices)])
 
 
 def fetched(ws: Workspace, result: Fetched) -> str:
@@ -164,6 +165,23 @@ def candidates(ws: Workspace, found: list[Memory]) -> str:
     return "\n".join(lines) or "No candidates are waiting."
 
 
+def worked(ws: Workspace, report: "Report") -> str:
+    """What a model made of some jobs."""
+    lines = [f"Summary: {summary}" for summary in report.summaries[:_GROUPS_SHOWN]]
+    lines += [line(ws, memory) for memory in report.memories[:_GROUPS_SHOWN]]
+    if any(memory.status == "candidate" for memory in report.memories):
+        lines.append("The unreviewed ones take effect once they are approved.")
+    elif not report.memories and not report.errors:
+        lines.append("Nothing new was found.")
+    if report.unsupported:
+        lines.append(
+            f"Dropped {text.count(report.unsupported, 'claim')} that the source does not show."
+        )
+    if report.errors:
+        lines += [*map(text.one_line, report.errors), "Nothing is lost: the rest stays queued."]
+    return "\n".join(lines)
+
+
 def recurring(ws: Workspace, groups: list[tuple[int, list[Memory]]]) -> str:
     lines = []
     for occurrences, group in groups[:_GROUPS_SHOWN]:
@@ -205,6 +223,7 @@ def hot_status(status: dict[str, Any], *, entries: bool = True) -> str:
         f"{status['chars_never_used']:,} on memories never used and "
         f"{status['chars_on_standing']:,} on uncited pins and rules."
     )
+    lines += [spending.describe(status["models"])] if status["models"] else []
     return "\n".join(filter(None, [*lines, status["warning"]]))
 
 

@@ -1,59 +1,88 @@
-"""Search by meaning, where the `semantic` extra and its model are present. Never used by a hook."""
+"""Search by meaning, with the `semantic` extra's model or a hosted one. Never used by a hook."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from hotcold.cold.search import Nearness
-from hotcold.errors import HotcoldError, InputError, StoreError
+from hotcold.errors import BadReplyError, HotcoldError, InputError, StoreError
+from hotcold.model import Memory
+from hotcold.redact import redact
 from hotcold.service.workspace import Workspace
 
 if TYPE_CHECKING:
     from hotcold.cold.encoder import Encoder
+    from hotcold.cold.onnx_model import ModelFiles
+    from hotcold.cold.vectors import Vectors
 
+IN_BACKGROUND = "embedding in background"
 _RETRY_SECONDS = 30
 _BATCH = 16
+_WINDOWS_IN_A_CALL = 64
 # A search first embeds what has just been saved, if that is quick.
 _INLINE_SECONDS = 0.5
 _INLINE_CHARS = 5000
 
 
-def model_name(ws: Workspace) -> str:
-    name = ws.settings.semantic_model
+def is_hosted(ws: Workspace) -> bool:
+    return bool(ws.settings.semantic and ws.settings.embedding_model)
+
+
+def located(ws: Workspace, name: str) -> str:
     return os.path.normpath(os.path.join(ws.home.path, name)) if name.startswith(".") else name
 
 
+def model_name(ws: Workspace) -> str:
+    """What its vectors are stored under, so that another model's are never compared with them."""
+    if is_hosted(ws):
+        return f"{ws.settings.embedding_model} at {ws.settings.embedding_url or 'OpenAI'}"
+    return located(ws, ws.settings.semantic_model)
+
+
+def model_files(name: str, *, download: bool) -> "ModelFiles":
+    if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
+        raise InputError("The `semantic` extra is not installed.")
+    from hotcold.cold import onnx_model
+
+    try:
+        if download and not onnx_model.find(name):
+            onnx_model.download(name)
+        files = onnx_model.find(name)
+    except HotcoldError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name} is neither a model's name nor an absolute path.") from error
+    if not files:
+        raise InputError(f"The model {name} is not on this machine. Run `hotcold reindex`.")
+    return files
+
+
 def encoder(ws: Workspace, *, download: bool = False) -> "Encoder":
-    """Raises an error that says why if there is none."""
+    """The local model. Raises an error that says why if there is none."""
     if not ws.settings.semantic:
         raise InputError("It is switched off by the setting `semantic`.")
-    name, loaded = model_name(ws), ws.home.loaded
+    name, loaded = located(ws, ws.settings.semantic_model), ws.home.loaded
     if f"encoder:{name}" not in loaded:
-        if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise InputError("The `semantic` extra is not installed.")
-        from hotcold.cold import encoder as models
+        files = model_files(name, download=download)
+        from hotcold.cold.encoder import Encoder
 
-        try:
-            if download and not models.find(name):
-                models.download(name)
-            files = models.find(name)
-        except HotcoldError:
-            raise
-        except ValueError as error:
-            raise InputError(f"{name} is neither a model's name nor an absolute path.") from error
-        if not files:
-            raise InputError(f"The model {name} is not on this machine. Run `hotcold reindex`.")
-        loaded[f"encoder:{name}"] = models.Encoder(files)
+        loaded[f"encoder:{name}"] = Encoder(files)
     found: Encoder = loaded[f"encoder:{name}"]
     return found
 
 
 def encoder_if_any(ws: Workspace) -> "Encoder | None":
     key = f"no encoder:{model_name(ws)}"
-    if ws.settings.semantic and time.monotonic() >= ws.home.loaded.get(key, 0):
+    if (
+        ws.settings.semantic
+        and not is_hosted(ws)
+        and time.monotonic() >= ws.home.loaded.get(key, 0)
+    ):
         try:
             return encoder(ws)
         except InputError:
@@ -61,46 +90,76 @@ def encoder_if_any(ws: Workspace) -> "Encoder | None":
     return None
 
 
-def meaning(ws: Workspace) -> Callable[[str], Nearness | None] | None:
-    """Call before the search's transaction, since it may write."""
-    if not (model := encoder_if_any(ws)):
+def meaning(ws: Workspace, query: str) -> Callable[[str], Nearness | None] | None:
+    """Call before the search's transaction, since it may write, or wait for a provider."""
+    vector_of: Callable[[str], Vectors | None]
+    if is_hosted(ws):
+        from hotcold.llm.embeddings import windows
+        from hotcold.service import providers
+
+        parts = windows(redact(query))[:1]
+        if not parts:
+            return None
+        (asked,) = providers.embed(ws, parts, searching=True)
+        vector_of = lambda _: asked  # noqa: E731
+    elif model := encoder_if_any(ws):
+        vector_of = model.query
+    else:
         return None
     from hotcold.cold.vectors import VectorIndex
 
-    name = model_name(ws)
-    if not ws.home.loaded.get("embedding in background"):
-        with ws.store.db.waiting(0.2), suppress(StoreError):
-            _embed_batch(ws, model, _INLINE_CHARS, time.monotonic() + _INLINE_SECONDS)
-    if f"vectors:{name}" not in ws.home.loaded:
-        ws.home.loaded[f"vectors:{name}"] = VectorIndex(name, model.dimensions)
-    index: VectorIndex = ws.home.loaded[f"vectors:{name}"]
+    if not ws.home.loaded.get(IN_BACKGROUND):
+        with ws.store.db.waiting(0.2), suppress(StoreError, BadReplyError):
+            _embed_batch(ws, searching=True)
 
     def compare(text: str) -> Nearness | None:
-        vector = model.query(text)
-        return None if vector is None else index.compare(ws.store, vector)
+        if (vector := vector_of(text)) is None:
+            return None
+        name = model_name(ws)
+        key = f"vectors:{len(vector)}:{name}"
+        index: VectorIndex = ws.home.loaded.setdefault(key, VectorIndex(name, len(vector)))
+        return index.compare(ws.store, vector)
 
     return compare
 
 
+def spoken(memory: Memory) -> str:
+    """A memory as a model reads it."""
+    return f"{memory.author}: {memory.content}" if memory.author else memory.content
+
+
 def pending(ws: Workspace) -> int:
-    return ws.store.embeddings.count_pending(model_name(ws))
+    return ws.store.embeddings.count_pending(model_name(ws), _scope_ids(ws))
 
 
-def embed_pending(ws: Workspace, model: "Encoder") -> Iterator[int]:
+def any_pending(ws: Workspace) -> bool:
+    return bool(ws.store.embeddings.pending(model_name(ws), _scope_ids(ws), 1))
+
+
+def embed_pending(ws: Workspace, *, download: bool = False) -> Iterator[int]:
     """Embed all that is waiting, and yield how many were done at each step."""
-    while done := _embed_batch(ws, model):
+    if not is_hosted(ws):
+        encoder(ws, download=download)
+    while done := _embed_batch(ws, searching=False):
         yield done
 
 
-def _embed_batch(
-    ws: Workspace, model: "Encoder", longest: float = float("inf"), until: float = float("inf")
-) -> int:
-    store, name, vectors = ws.store, model_name(ws), {}
-    memories = store.memories.get(store.embeddings.pending(name, _BATCH))
-    for number, memory in memories.items():
-        if len(memory.content) <= longest and time.monotonic() < until:
-            text = f"{memory.author}: {memory.content}" if memory.author else memory.content
-            vectors[number] = None if store.embeddings.has(name, number) else model.passages(text)
+def _scope_ids(ws: Workspace) -> list[int]:
+    """Nothing from a project in which hotcold is off is sent anywhere."""
+    scopes = ws.store.scopes
+    return [n for n in ws.scope_ids("all") if not is_hosted(ws) or scopes.mode(n) != "off"]
+
+
+def _embed_batch(ws: Workspace, *, searching: bool) -> int:
+    store, name = ws.store, model_name(ws)
+    memories = store.memories.get(store.embeddings.pending(name, _scope_ids(ws), _BATCH))
+    vectors: dict[int, bytes | None] = {n: None for n in memories if store.embeddings.has(name, n)}
+    texts = {
+        number: spoken(memory)
+        for number, memory in memories.items()
+        if number not in vectors and not (searching and len(memory.content) > _INLINE_CHARS)
+    }
+    vectors |= (_hosted if is_hosted(ws) else _local)(ws, texts, searching)
     if vectors:
         # The model ran outside the lock, so skip whatever changed in the meantime.
         with store.write(durable=False):
@@ -108,3 +167,22 @@ def _embed_batch(
                 if memory == memories[number]:
                     store.embeddings.save(name, number, vectors[number])
     return len(vectors)
+
+
+def _local(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, bytes]:
+    model, until = encoder(ws), time.monotonic() + (_INLINE_SECONDS if searching else math.inf)
+    return {n: model.passages(text) for n, text in texts.items() if time.monotonic() < until}
+
+
+def _hosted(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, bytes]:
+    from hotcold.cold.vectors import packed
+    from hotcold.llm.embeddings import windows
+    from hotcold.service import providers
+
+    vectors = dict.fromkeys(texts, b"")
+    parts = ((number, part) for number, text in texts.items() for part in windows(text))
+    while batch := list(islice(parts, _WINDOWS_IN_A_CALL)):
+        found = providers.embed(ws, [part for _, part in batch], searching=searching)
+        for (number, _), vector in zip(batch, found, strict=True):
+            vectors[number] += packed([vector])
+    return vectors

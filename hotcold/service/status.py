@@ -6,6 +6,7 @@ from typing import Any
 
 from hotcold import text
 from hotcold.model import EVIDENCE
+from hotcold.service import spending
 from hotcold.service.context import Context
 from hotcold.service.workspace import Workspace
 
@@ -47,6 +48,7 @@ def hot_tier(ws: Workspace) -> dict[str, Any]:
         "chars_spent": spent.total(),
         "chars_on_standing": sum(spent[n] for n in standing - ever_used),
         "chars_never_used": sum(spent[n] for n in spent.keys() - ever_used - standing),
+        "models": spending.report(ws),
     }
 
 

@@ -47,7 +47,7 @@ class Workspace:
             self._project = projects.named(found[1]) if found[1] else self._project
         return self._project
 
-    def in_session(self, session: str) -> "Workspace":
+    def in_session(self, session: str | None) -> "Workspace":
         other = object.__new__(Workspace)
         vars(other).update(vars(self), session=session)
         return other
@@ -57,6 +57,18 @@ class Workspace:
         if memory.scope_id in self.scope_ids():
             return self
         return Workspace(self.home, source=self.source, project=memory.project, agent=self.agent)
+
+    def in_scope(self, scope_id: int) -> "Workspace":
+        """A fresh workspace, in that scope if it is a project."""
+        scope = self.store.scopes.get(scope_id)
+        other = self.in_session(None)
+        other.now = round(self.home.clock(), 6)
+        if scope.kind == "project":
+            other._project = (
+                projects.named(scope.root) if scope.root else projects.Project(scope.name)
+            )
+            other._project_id = scope_id
+        return other
 
     def project_id(self) -> int | None:
         if not self._project_id and (found := self.store.scopes.find_project(self._project)):

@@ -1,26 +1,33 @@
 """Vectors, stored for each model. A memory has one for each of its passages."""
 
-from hotcold.store.database import Database
+from hotcold.store.database import Database, listed
+
+_IN_SCOPES = (
+    "documents CROSS JOIN memories m ON m.id = memory_id"
+    " WHERE +m.scope_id IN (SELECT value FROM json_each(?))"
+)
 
 
 class Embeddings:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def pending(self, model: str, limit: int) -> list[int]:
+    def pending(self, model: str, scope_ids: list[int], limit: int) -> list[int]:
         """Memories that this model has not seen as they now are, newest first."""
         ids: list[int] = []
         for side in "<>":
             ids += self._db.column(
-                f"SELECT memory_id FROM documents WHERE embedded {side} ?"
+                f"SELECT memory_id FROM {_IN_SCOPES} AND embedded {side} ?"
                 " ORDER BY embedded DESC, memory_id DESC LIMIT ?",
+                listed(scope_ids),
                 model,
                 limit - len(ids),
             )
         return ids
 
-    def count_pending(self, model: str) -> int:
-        return int(self._db.value("SELECT count(*) FROM documents WHERE embedded != ?", model))
+    def count_pending(self, model: str, scope_ids: list[int]) -> int:
+        sql = f"SELECT count(*) FROM {_IN_SCOPES} AND embedded != ?"
+        return int(self._db.value(sql, listed(scope_ids), model))
 
     def has(self, model: str, memory_id: int) -> bool:
         sql = "SELECT 1 FROM embeddings WHERE memory_id = ? AND model = ?"

@@ -23,6 +23,7 @@ class Episode(NamedTuple):
     memory_id: int | None = None
     id: int = 0
     uid: str = ""
+    summary: str = ""
     files: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
 

@@ -10,7 +10,7 @@ from hotcold.store.database import Database
 # In the order that their references need. All other tables are derived.
 _TABLES = (
     *("scopes", "memories", "history", "links", "episodes", "tasks", "documents_read"),
-    *("sessions", "transcripts", "lines_read", "ledger", "usage", "embeddings"),
+    *("sessions", "transcripts", "lines_read", "ledger", "usage", "jobs", "spending", "embeddings"),
 )
 _MOST_PROBES = 2_000_000
 

@@ -84,6 +84,7 @@ CREATE TABLE episodes (
     title TEXT NOT NULL,
     request TEXT NOT NULL,
     outcome TEXT NOT NULL,
+    summary TEXT NOT NULL,
     files TEXT NOT NULL,
     commands TEXT NOT NULL
 ) STRICT;
@@ -174,6 +175,28 @@ CREATE TABLE usage (
 ) STRICT;
 CREATE INDEX usage_recent ON usage (scope_id, last_tick) WHERE uses > 0;
 CREATE INDEX usage_grace ON usage (scope_id, grace, grace_tick) WHERE grace IS NOT NULL;
+
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    memory_id INTEGER REFERENCES memories ON DELETE CASCADE,
+    due_at REAL NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX jobs_memory ON jobs (memory_id);
+
+-- Tokens paid to models.
+CREATE TABLE spending (
+    day TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    sent INTEGER NOT NULL,
+    received INTEGER NOT NULL,
+    PRIMARY KEY (day, purpose)
+) STRICT, WITHOUT ROWID;
 
 -- All that follows is derived from the memories.
 

@@ -14,6 +14,7 @@ from hotcold.store.sessions import Sessions
 if TYPE_CHECKING:
     from hotcold.store.embeddings import Embeddings
     from hotcold.store.index import Index
+    from hotcold.store.jobs import Jobs
     from hotcold.store.links import Links
     from hotcold.store.search import Search
 
@@ -51,3 +52,9 @@ class Store:
         from hotcold.store.embeddings import Embeddings
 
         return Embeddings(self.db)
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        from hotcold.store.jobs import Jobs
+
+        return Jobs(self.db)

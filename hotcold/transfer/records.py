@@ -142,6 +142,7 @@ class Records:
             line.text("outcome") or "",
             line.text("session"),
             line.switch("by_hand"),
+            summary=line.text("summary") or "",
             files=fields.files(line.values.get("files"), None),
             commands=tuple(fields.items("commands", line.values.get("commands"), model.MAX_FILES)),
         )

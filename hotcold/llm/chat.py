@@ -1,0 +1,75 @@
+"""Asks a model for JSON, through the official SDKs. They do not retry: the job queue does."""
+
+from typing import Any, NamedTuple
+
+from hotcold.llm.endpoint import Answer, Endpoint
+
+OPENAI_URL = "https://api.openai.com/v1"
+ANTHROPIC_URL = "https://api.anthropic.com"
+# The SDKs would look in the environment without one. `Endpoint.client` sends the real key.
+NO_KEY = "unused"
+
+
+class Question(NamedTuple):
+    """`text` is the whole of the user's message, so it has no delimiter to break out of."""
+
+    instructions: str
+    text: str
+    schema: dict[str, Any]
+    most_tokens: int
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool = False
+
+
+def ask_anthropic(endpoint: Endpoint, question: Question) -> Answer[Reply]:
+    from anthropic import Anthropic
+
+    url = endpoint.url.removesuffix("/messages").removesuffix("/v1")
+    with endpoint.client({"x-api-key": endpoint.key}) as http:
+        sdk = Anthropic(
+            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
+        )
+        message = sdk.messages.create(
+            model=endpoint.model,
+            max_tokens=question.most_tokens,
+            system=question.instructions,
+            messages=[{"role": "user", "content": question.text}],
+            output_config={"format": {"type": "json_schema", "schema": question.schema}},
+        )
+        said = "".join(block.text for block in message.content if block.type == "text")
+        reply = Reply(said, message.stop_reason == "max_tokens")
+        return Answer(reply, int(message.usage.input_tokens), int(message.usage.output_tokens))
+
+
+def ask_openai(endpoint: Endpoint, question: Question) -> Answer[Reply]:
+    from openai import OpenAI
+
+    url = endpoint.url.removesuffix("/chat/completions")
+    # OpenAI's newer models refuse the old name, and Ollama knows only that one.
+    limit: Any = {
+        "max_completion_tokens" if url == OPENAI_URL else "max_tokens": question.most_tokens
+    }
+    with endpoint.client(endpoint.bearer) as http:
+        sdk = OpenAI(
+            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
+        )
+        completion = sdk.chat.completions.create(
+            model=endpoint.model,
+            messages=[
+                {"role": "system", "content": question.instructions},
+                {"role": "user", "content": question.text},
+            ],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": question.schema},
+            },
+            **limit,
+        )
+        choice, usage = completion.choices[0], completion.usage
+        reply = Reply(str(choice.message.content or ""), choice.finish_reason == "length")
+        if not usage:
+            return Answer(reply)
+        return Answer(reply, int(usage.prompt_tokens), int(usage.completion_tokens))

@@ -1,0 +1,35 @@
+"""Embeddings from an OpenAI-compatible endpoint."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotcold.llm.chat import NO_KEY
+from hotcold.llm.endpoint import Answer, Endpoint
+
+# In bytes, so that a window of any script fits a model that takes 512 tokens.
+_WINDOW_BYTES = 1200
+
+
+def windows(text: str) -> list[str]:
+    data = text.encode()
+    starts = range(0, len(data), _WINDOW_BYTES)
+    parts = (data[start : start + _WINDOW_BYTES].decode(errors="ignore") for start in starts)
+    return [part for part in parts if part.strip()]
+
+
+def embed(endpoint: Endpoint, texts: list[str]) -> Answer[NDArray[np.float32]]:
+    """A unit vector for each text."""
+    from openai import OpenAI
+
+    url = endpoint.url.removesuffix("/embeddings")
+    with endpoint.client(endpoint.bearer) as http:
+        sdk = OpenAI(
+            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
+        )
+        reply = sdk.embeddings.create(model=endpoint.model, input=texts)
+        found = {item.index: item.embedding for item in reply.data}
+        vectors = np.array([found[place] for place in range(len(texts))], dtype=np.float32)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not (np.isfinite(lengths).all() and lengths.all()):
+            raise ValueError("a vector has no direction")
+        return Answer(vectors / lengths, int(reply.usage.total_tokens) if reply.usage else 0)

@@ -1,0 +1,101 @@
+"""Where a provider is, how it is reached, and its failures in the user's terms."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+import httpx2
+
+from hotcold import text
+from hotcold.errors import BadReplyError, ProviderError
+from hotcold.redact import redact
+
+_Value = TypeVar("_Value")
+# The SDKs add headers from the host's environment, which may hold another service's credentials.
+_SENT_HEADERS = (
+    "host",
+    "accept",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "anthropic-version",
+)
+_LONGEST_WAIT_SECONDS = 86_400
+
+
+class Answer(NamedTuple, Generic[_Value]):
+    """`sent` and `received` are tokens as the provider counted them, or 0 if it did not say."""
+
+    value: _Value
+    sent: int = 0
+    received: int = 0
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`setting` is how the names of its settings begin, such as `llm`."""
+
+    setting: str
+    url: str
+    model: str
+    key: str = field(repr=False)
+    timeout: float
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def bearer(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"} if self.key else {}
+
+    @contextmanager
+    def client(self, headers: dict[str, str]) -> Iterator[httpx2.Client]:
+        """For one call and the reading of its reply. It follows no redirect, so the key stays."""
+
+        def only_ours(request: httpx2.Request) -> None:
+            for name in set(request.headers).difference(_SENT_HEADERS):
+                del request.headers[name]
+            request.headers.update(headers)
+
+        try:
+            with httpx2.Client(
+                timeout=self.timeout, event_hooks={"request": [only_ours]}
+            ) as client:
+                yield client
+        except Exception as error:  # noqa: BLE001
+            # Without its cause, which holds the request and so the key.
+            raise self._explained(error) from None
+
+    def _explained(self, error: BaseException) -> ProviderError:
+        if isinstance(response := getattr(error, "response", None), httpx2.Response):
+            return self._refusal(response)
+        cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            return ProviderError(f"{self.host} cannot be reached. Check {self.setting}_url.")
+        if isinstance(cause, httpx2.TimeoutException):
+            late = f"{self.host} did not answer within {self.timeout:g} seconds."
+            return ProviderError(late, billed=True)
+        if isinstance(cause, httpx2.HTTPError):
+            return ProviderError(f"The reply from {self.host} was cut off.", billed=True)
+        return BadReplyError(f"The reply from {self.host} was malformed.", billed=True)
+
+    def _refusal(self, response: httpx2.Response) -> ProviderError:
+        status = response.status_code
+        if status < 300:
+            return BadReplyError(f"The reply from {self.host} was malformed.", billed=True)
+        if status in (401, 403):
+            return ProviderError(
+                f"{self.host} refused the key ({status}). Check {self.setting}_key."
+            )
+        if status == 429:
+            asked = response.headers.get("retry-after", "")
+            wait = min(float(asked), _LONGEST_WAIT_SECONDS) if asked.isdecimal() else 0
+            return ProviderError(f"{self.host} is limiting requests (429).", wait=wait)
+        said = response.text.replace(self.key, "[key]") if self.key else response.text
+        message = (
+            f"{self.host} answered {status}: {text.clip(text.one_line(redact(said[:2000])), 200)}"
+        )
+        return BadReplyError(message) if status in (400, 413, 422) else ProviderError(message)

@@ -1,0 +1,53 @@
+"""Checks that a model's claim rests on words in its source."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hotcold import text
+from hotcold.llm.answers import Claim
+from hotcold.terms import content_terms, tokenise
+
+_QUOTE_WORDS = 3
+_LONGEST = 1000
+_FIGURE = r"\d+(?:\.\d+)*"
+
+
+class Passage(NamedTuple):
+    """`own_words` are those that the user said themselves, as opposed to pasted."""
+
+    label: str
+    text: str
+    own_words: str = ""
+
+
+def _words(said: str) -> str:
+    return f" {' '.join(tokenise(said).words)} "
+
+
+class Source:
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self._passages = passages
+        # Indented, so that no passage can pose as the start of another.
+        self.text = "\n".join(f"{p.label}: {text.indented(p.text)}" for p in passages)
+        self._terms = content_terms(self.text)
+        self._figures = set(re.findall(_FIGURE, self.text))
+
+    def supports(self, claim: Claim, *, by_user: bool = False) -> bool:
+        """The quote is there, with half of the claim's terms, and the claim is about it."""
+        quote, terms = _words(claim.quote), content_terms(claim.text)
+        return (
+            len(quote.split()) >= _QUOTE_WORDS
+            and any(quote in _words(p.own_words if by_user else p.text) for p in self._passages)
+            and not terms.isdisjoint(content_terms(claim.quote))
+            and 2 * len(terms & self._terms) >= len(terms)
+            and self.allows(claim.text)
+        )
+
+    def allows(self, said: str) -> bool:
+        """Whether a remark is brief, is on the subject, and brings no figure of its own."""
+        return (
+            len(said) <= _LONGEST
+            and not self._terms.isdisjoint(content_terms(said))
+            and self._figures.issuperset(re.findall(_FIGURE, said))
+        )

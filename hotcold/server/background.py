@@ -1,0 +1,80 @@
+"""What the server does between calls. Each chore has a thread and a connection of its own."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from hotcold.errors import HotcoldError
+from hotcold.service import backups, semantic
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+
+_SNAPSHOT_CHECK_SECONDS = 600
+# The first look waits until the host has had its first answers.
+_FIRST_LOOK_SECONDS, _QUEUE_SECONDS = 3, 30
+
+
+class Background:
+    """The threads end with the process. Whatever they had not finished is done another time."""
+
+    def __init__(self, home: str) -> None:
+        self._home = home
+        self._threads: dict[str, threading.Thread] = {}
+        self._next_snapshot_check = 0.0
+
+    def snapshot(self, ws: Workspace) -> None:
+        """A large store takes longer to copy than a tool call or a hook should."""
+        if ws.now >= self._next_snapshot_check:
+            self._next_snapshot_check = ws.now + _SNAPSHOT_CHECK_SECONDS
+            if backups.due(ws):
+                self._start("snapshot", backups.daily)
+
+    def embed(self, asking: Workspace) -> None:
+        """Work through what a search had no time to embed with the local model."""
+        shared = asking.home.loaded
+
+        def embed_all(ws: Workspace) -> None:
+            ws.home.loaded = {
+                name: part for name, part in shared.copy().items() if "encoder" in name
+            }
+            shared[semantic.IN_BACKGROUND] = True
+            try:
+                for _ in semantic.embed_pending(ws):
+                    time.sleep(0.01)
+            finally:
+                shared[semantic.IN_BACKGROUND] = False
+
+        if semantic.encoder_if_any(asking) and semantic.any_pending(asking):
+            self._start("embedding", embed_all)
+
+    def watch_queue(self) -> None:
+        def watch() -> None:
+            time.sleep(_FIRST_LOOK_SECONDS)
+            while True:
+                self._start("queue", _drain)
+                time.sleep(_QUEUE_SECONDS)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+    def _start(self, name: str, chore: Callable[[Workspace], None]) -> None:
+        def run() -> None:
+            try:
+                with suppress(HotcoldError), closing(Home(self._home)) as home:
+                    chore(Workspace(home, source="capture"))
+            except Exception as error:  # noqa: BLE001
+                from hotcold import logs
+
+                logs.log_failure(self._home, f"{name}_failed", error)
+
+        if name not in self._threads or not self._threads[name].is_alive():
+            self._threads[name] = threading.Thread(target=run, daemon=True)
+            self._threads[name].start()
+
+
+def _drain(ws: Workspace) -> None:
+    unembedded = semantic.is_hosted(ws) and semantic.any_pending(ws)
+    if unembedded or (ws.settings.llm_provider != "off" and ws.store.jobs.all()):
+        from hotcold.service import maintenance
+
+        maintenance.drain(ws)

@@ -1,0 +1,85 @@
+"""The queue of work for a model, and the tokens spent on it."""
+
+from typing import NamedTuple
+
+from hotcold.store.database import Database
+from hotcold.store.memories import redacted
+
+
+class Job(NamedTuple):
+    """A job that is being run is simply not due, so one whose runner dies comes round again."""
+
+    kind: str
+    scope_id: int
+    due_at: float
+    memory_id: int | None = None
+    text: str = ""
+    attempts: int = 0
+    error: str | None = None
+    id: int = 0
+
+
+class Spending(NamedTuple):
+    """`day` is a local date, such as 2026-05-31."""
+
+    day: str
+    purpose: str
+    calls: int
+    sent: int
+    received: int
+
+
+class Jobs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, job: Job) -> Job:
+        """Queue it, unless the same work is waiting already."""
+        job = job._replace(text=redacted(job.text))
+        values = (job.kind, job.scope_id, job.memory_id, job.text)
+        number = self._db.value(
+            "SELECT id FROM jobs WHERE kind = ? AND scope_id = ?"
+            " AND memory_id IS NOT DISTINCT FROM ? AND text = ?",
+            *values,
+        ) or self._db.value(
+            "INSERT INTO jobs (kind, scope_id, memory_id, text, due_at) VALUES (?, ?, ?, ?, ?)"
+            " RETURNING id",
+            *values,
+            job.due_at,
+        )
+        return self._where("id = ?", number)[0]
+
+    def all(self) -> list[Job]:
+        return self._where("TRUE")
+
+    def is_current(self, job: Job) -> bool:
+        """False if it has been dropped, or another process has taken it since."""
+        return self._where("id = ?", job.id) == [job]
+
+    def save(self, job: Job) -> Job:
+        job = job._replace(error=redacted(job.error))
+        sql = "UPDATE jobs SET due_at = ?, attempts = ?, error = ? WHERE id = ?"
+        self._db.run(sql, job.due_at, job.attempts, job.error, job.id)
+        return job
+
+    def remove(self, job: Job) -> bool:
+        return bool(self._db.run("DELETE FROM jobs WHERE id = ?", job.id))
+
+    def clear(self, scope_id: int) -> None:
+        self._db.run("DELETE FROM jobs WHERE scope_id = ?", scope_id)
+
+    def spend(self, spending: Spending) -> None:
+        self._db.run(
+            "INSERT INTO spending VALUES (?, ?, ?, ?, ?) ON CONFLICT (day, purpose) DO UPDATE"
+            " SET calls = spending.calls + excluded.calls, sent = spending.sent + excluded.sent,"
+            " received = spending.received + excluded.received",
+            *spending,
+        )
+
+    def spent(self, since: str) -> list[Spending]:
+        sql = f"SELECT {', '.join(Spending._fields)} FROM spending WHERE day >= ? ORDER BY 1, 2"
+        return [Spending(*row) for row in self._db.rows(sql, since)]
+
+    def _where(self, clause: str, *values: object) -> list[Job]:
+        sql = f"SELECT {', '.join(Job._fields)} FROM jobs WHERE {clause} ORDER BY due_at, id"
+        return [Job(*row) for row in self._db.rows(sql, *values)]
