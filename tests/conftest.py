@@ -1,11 +1,13 @@
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import apsw
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.providers import Provider
 from tests.support import World
 
 settings.register_profile(
@@ -48,3 +50,9 @@ def world(tmp_path, scratch_home, monkeypatch):
     monkeypatch.chdir(world.project)
     yield world
     world.home.close()
+
+
+@pytest.fixture
+def provider():
+    with closing(Provider()) as server:
+        yield server

@@ -10,7 +10,8 @@ from hotcold.terms import content_terms, tokenise
 
 _QUOTE_WORDS = 3
 _LONGEST = 1000
-_FIGURE = r"\d+(?:\.\d+)*"
+# With the letters before it: upload5.py is no evidence for "5 times".
+_FIGURE = r"(?<![a-z])[a-z]*+\d+(?:\.\d+)*"
 
 
 class Passage(NamedTuple):
@@ -31,7 +32,7 @@ class Source:
         # Indented, so that no passage can pose as the start of another.
         self.text = "\n".join(f"{p.label}: {text.indented(p.text)}" for p in passages)
         self._terms = content_terms(self.text)
-        self._figures = set(re.findall(_FIGURE, self.text))
+        self._figures = {figure for p in passages for figure in re.findall(_FIGURE, p.text.lower())}
 
     def supports(self, claim: Claim, *, by_user: bool = False) -> bool:
         """The quote is there, with half of the claim's terms, and the claim is about it."""
@@ -49,5 +50,5 @@ class Source:
         return (
             len(said) <= _LONGEST
             and not self._terms.isdisjoint(content_terms(said))
-            and self._figures.issuperset(re.findall(_FIGURE, said))
+            and self._figures.issuperset(re.findall(_FIGURE, said.lower()))
         )
