@@ -54,7 +54,7 @@ def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
                 graph.link(ws, newer.id, older.id, "supersedes")
             if older is memory:
                 break
-    return memory
+    return ws.require(memory.id)
 
 
 def pending(ws: Workspace, limit: int = 50) -> list[Memory]:

@@ -100,7 +100,7 @@ def _digest(ws: Workspace, job: Job, batch: list[Memory]) -> Extracted:
             ws.store.memories.note(digest.id, Change(ws.now, "extracted", "model", detail))
             for episode in batch:
                 ws.store.links.add(Link(episode.id, "elaborates", digest.id, ws.now))
-    return Extracted("", tuple(made), len(proposed) - len(points))
+    return Extracted("", tuple(ws.require(m.id) for m in made), len(proposed) - len(points))
 
 
 def _consider(ws: Workspace, originals: list[Memory]) -> bool:
