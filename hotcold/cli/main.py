@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hotcold import __version__
-from hotcold.cli import common, data, journal, learning, notes, policy, search, setup, tier
+from hotcold.cli import common, data, journal, learning, notes, policy, search, setup, tier, ui
 from hotcold.errors import HotcoldError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for panel, module in {
     "The hot tier": tier,
     "Learning": learning,
     "Data": data,
+    "Dashboard": ui,
 }.items():
     for name, command in module.COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)

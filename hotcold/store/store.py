@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hotcold.store.embeddings import Embeddings
     from hotcold.store.index import Index
     from hotcold.store.links import Links
+    from hotcold.store.overview import Overview
     from hotcold.store.search import Search
 
 
@@ -51,3 +52,9 @@ class Store:
         from hotcold.store.embeddings import Embeddings
 
         return Embeddings(self.db)
+
+    @cached_property
+    def overview(self) -> "Overview":
+        from hotcold.store.overview import Overview
+
+        return Overview(self.db)

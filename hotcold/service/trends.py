@@ -1,0 +1,103 @@
+"""The ledger over time: what each session used and cost, and how a memory's score has moved."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from hotcold.hot import salience, usage
+from hotcold.model import EVIDENCE, Clock, Memory, Usage
+from hotcold.service.ledger import KEPT_SESSIONS
+from hotcold.service.workspace import Workspace
+from hotcold.store.ledger import Entry
+
+# One session uses too few memories for its own hit rate to mean much.
+ROLLING_SESSIONS = 10
+_SCORED_SESSIONS = 60
+
+
+class Spending(NamedTuple):
+    """One session. `hits` are its uses that were hot already; `hit_rate` is a rolling one."""
+
+    at: float
+    uses: int
+    hits: int
+    hit_rate: float | None
+    hot_chars: int
+    other_chars: int
+
+
+class Standing(NamedTuple):
+    """A memory's score at the end of a session, and the kinds of entry that it had there."""
+
+    at: float
+    score: float
+    kinds: list[str]
+    used: bool
+
+
+def spending(ws: Workspace) -> list[Spending]:
+    """The sessions that `status` sums up, oldest first."""
+    sessions = ws.store.sessions.worked(ws.project_id() or 0, salience.COMPANY_SESSIONS)
+    entries: defaultdict[int, list[Entry]] = defaultdict(list)
+    for entry in ws.store.ledger.of_sessions(session.id for session in sessions):
+        entries[entry.session_id].append(entry)
+    series: list[Spending] = []
+    for session in reversed(sessions):
+        own = entries[session.id]
+        used = {e.memory_id for e in own if e.kind in EVIDENCE}
+        hot = {e.memory_id: e.chars for e in own if e.kind == "injected"}
+        hits, hot_chars = len(used & hot.keys()), sum(hot.values())
+        earlier = series[1 - ROLLING_SESSIONS :]
+        uses = len(used) + sum(each.uses for each in earlier)
+        rate = (hits + sum(each.hits for each in earlier)) / uses if uses else None
+        other_chars = sum(e.chars for e in own) - hot_chars
+        series.append(Spending(session.started_at, len(used), hits, rate, hot_chars, other_chars))
+    return series
+
+
+def salience_of(ws: Workspace, memory: Memory) -> list[Standing]:
+    """Its score in the latest sessions since it first appeared in the ledger, oldest first.
+
+    Scores are not stored, so this plays the ledger again under today's policy, importance and
+    trust. Standing that it took over from a memory that it superseded is not in its ledger.
+    """
+    ws = ws.beside(memory)
+    store, policy, project_id = ws.store, ws.policy, ws.project_id()
+    own: defaultdict[int, set[str]] = defaultdict(set)
+    for _, entry in store.ledger.of_memory(memory.id):
+        own[entry.session_id].add(entry.kind)
+    if not own:
+        return []
+    # The clock of a global or an agent's note ticks with every project's sessions.
+    scope_ids = [memory.scope_id] if memory.scope == "project" else ws.scope_ids("all")
+    steps = store.overview.steps(scope_ids, KEPT_SESSIONS)
+    credits: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for entry in store.overview.evidence([s.id for s in steps if s.scope_id == project_id]):
+        known = credits[entry.session_id]
+        worth = usage.credit(policy, [entry.kind])
+        known[entry.memory_id] = max(worth, known.get(entry.memory_id, 0.0))
+
+    state, clock, project = Usage(), Clock(), Clock()
+    recent: list[set[int]] = []
+    series: list[Standing] = []
+    appeared = False
+    for place, step in enumerate(steps):
+        kinds = own[step.id]
+        if step.worked:
+            clock = usage.ticked(clock)
+        clock = usage.worked(clock, step.started_at)
+        if step.scope_id == project_id:
+            if step.worked:
+                project = usage.ticked(project)
+                recent = [set(credits[step.id]), *recent[: salience.COMPANY_SESSIONS - 1]]
+            project = project._replace(volume=project.volume + sum(credits[step.id].values()))
+        if step.worked and "injected" in kinds:
+            state = usage.shown(state)
+        if gain := usage.credit(policy, kinds):
+            state, clock = usage.used(state, clock, gain, cold="injected" not in kinds)
+        appeared = appeared or bool(kinds)
+        if appeared and place >= len(steps) - _SCORED_SESSIONS:
+            clocks = {memory.scope_id: clock._replace(volume=project.volume)}
+            at = salience.moment(step.started_at, clocks, recent)
+            score = salience.score(policy, memory, state, at) if state.uses else 0.0
+            series.append(Standing(step.started_at, score, sorted(kinds), gain > 0))
+    return series

@@ -1,0 +1,1 @@
+"""The dashboard: pages and forms over `service`, on loopback, behind a token."""

@@ -1,0 +1,121 @@
+"""Routes requests to pages and actions, and turns their errors into answers."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from hotcold import logs
+from hotcold.errors import HotcoldError, InputError, NotFoundError, StoreError
+from hotcold.model import MAX_CONTENT, whole_number
+from hotcold.service import browsing
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+from hotcold.web import actions, pages, templating
+from hotcold.web.access import Gate, Keys
+
+# The longest memory, were every character four bytes and every byte escaped, and its labels.
+_MAX_FORM_BYTES = 16 * MAX_CONTENT
+# Someone is watching, and would rather be told that the store is busy.
+_WAIT_SECONDS = 5
+_STATUSES = {NotFoundError: 404, InputError: 400, StoreError: 503}
+
+
+class Dashboard:
+    def __init__(self, home: str, project: str | None, keys: Keys) -> None:
+        self._home = Home(home, _WAIT_SECONDS)
+        self._project, self._folder, self._keys = project, os.getcwd(), keys
+        self._lock = threading.Lock()
+
+    def application(self) -> ASGIApp:
+        routes = [
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            Route("/do/{action}", self._post, methods=["POST"]),
+            Route("/{page}/{id}", self._get),
+            Route("/{page:path}", self._get),
+        ]
+        return Gate(Starlette(routes=[Mount(self._keys.prefix, routes=routes)]), self._keys)
+
+    def check(self) -> None:
+        """Fail in the terminal, rather than in the browser, on bad settings or a bad project."""
+        with self._workspace({}) as ws:
+            ws.project_id()
+
+    def close(self) -> None:
+        with self._lock:
+            self._home.close()
+
+    def _get(self, request: Request) -> Response:
+        query = {**request.query_params, **request.path_params}
+        url = templating.Urls(self._keys.prefix, query.get("project"))
+        try:
+            with self._workspace(query) as ws:
+                frame = pages.frame(ws)
+                try:
+                    template, values = pages.build(ws, query)
+                    status = 200
+                except (InputError, NotFoundError) as error:
+                    status, problem = self._explained(error)
+                    template, values = "problem", {"problem": problem}
+            html = templating.render(template, url=url, query=query, **frame, **values)
+        except Exception as error:  # noqa: BLE001 - the boundary of a request
+            status, problem = self._explained(error)
+            url = templating.Urls(self._keys.prefix, None)
+            html = templating.render("problem", url=url, project=None, problem=problem)
+        return HTMLResponse(html, status)
+
+    async def _post(self, request: Request) -> Response:
+        body = bytearray()
+        async for chunk in request.stream():
+            # Read to the end, or the browser would report a broken connection, not the reason.
+            if len(body) <= _MAX_FORM_BYTES:
+                body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            message = f"That is too long. A memory may have {MAX_CONTENT:,} characters."
+            return JSONResponse({"message": message}, 413)
+        return await run_in_threadpool(self._act, request, body.decode(errors="replace"))
+
+    def _act(self, request: Request, body: str) -> Response:
+        form = dict(parse_qsl(body, keep_blank_values=True))
+        try:
+            with self._workspace(request.query_params) as ws:
+                message, path = actions.perform(ws, request.path_params["action"], form)
+        except Exception as error:  # noqa: BLE001 - the boundary of a request
+            status, message = self._explained(error)
+            return JSONResponse({"message": message}, status)
+        url = templating.Urls(self._keys.prefix, request.query_params.get("project"))
+        return JSONResponse({"message": message, "location": path and url(path)})
+
+    @contextmanager
+    def _workspace(self, query: Mapping[str, str]) -> Iterator[Workspace]:
+        """Requests share one connection, so they take turns. Having no session, they are never
+        entered in the ledger as showings."""
+        with self._lock:
+            self._home.close_if_replaced()
+            try:
+                ws = Workspace(
+                    self._home, source="user", project=self._project, folder=self._folder
+                )
+                if chosen := query.get("project"):
+                    ws = browsing.in_project(ws, whole_number("project", chosen, 1, 10**12))
+                yield ws
+            except StoreError:
+                self._home.close()  # The file may have been repaired or replaced by next time.
+                raise
+
+    def _explained(self, error: Exception) -> tuple[int, str]:
+        if isinstance(error, HotcoldError):
+            status = next((n for kind, n in _STATUSES.items() if isinstance(error, kind)), 500)
+            return status, str(error)
+        logs.log_failure(self._home.path, "dashboard", error)
+        return 500, f"Something went wrong. {logs.LOG_NAME} in the hotcold home says where."
