@@ -3,6 +3,7 @@ memory, so boxes never overlap and the same links always give the same picture."
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from hotcold.store.links import Link
@@ -11,6 +12,8 @@ _WIDTH, _HEIGHT = 212, 72
 _GAP, _ROW, _MARGIN = 110, 88, 6
 # How far a link between two boxes of one column bows out.
 _BOW = 56
+
+Point = tuple[float, float]
 
 
 class Box(NamedTuple):
@@ -81,27 +84,34 @@ def _boxes(root: int, branches: dict[int, list[int]]) -> dict[int, Box]:
 
 
 def _cluster(boxes: dict[int, Box], links: list[Link]) -> Cluster:
-    between: defaultdict[frozenset[int], list[Link]] = defaultdict(list)
-    for link in links:
-        between[frozenset((link.from_id, link.to_id))].append(link)
-    arrows = [
-        _arrow(link, boxes[link.from_id], boxes[link.to_id], (lane + 1) / (len(shared) + 1))
-        for shared in between.values()
-        for lane, link in enumerate(shared)
-    ]
+    ports = _ports(boxes, links)
+    arrows = [_arrow(link, ports[link, link.from_id], ports[link, link.to_id]) for link in links]
     right = max([box.x + _WIDTH for box in boxes.values()] + [arrow.x + _BOW for arrow in arrows])
     bottom = max(box.y for box in boxes.values()) + _HEIGHT
     return Cluster(right + _MARGIN, bottom + _MARGIN, list(boxes.values()), arrows)
 
 
-def _arrow(link: Link, start: Box, end: Box, lane: float) -> Arrow:
-    """`lane` is how far down the boxes' sides it is fixed, which keeps parallel links apart."""
-    x1, x2 = start.x + _WIDTH * (start.x <= end.x), end.x + _WIDTH * (end.x <= start.x)
-    y1, y2 = start.y + _HEIGHT * lane, end.y + _HEIGHT * lane
-    if start.x == end.x:
-        bend, x, y = x1 + _BOW, x1 + 0.75 * _BOW, (y1 + y2) / 2 + 4
+def _ports(boxes: dict[int, Box], links: list[Link]) -> dict[tuple[Link, int], Point]:
+    """Where each link meets each of its boxes. Were a point shared, so would its arrowhead be."""
+    sides: defaultdict[tuple[int, float], list[tuple[float, Link]]] = defaultdict(list)
+    for link in links:
+        for box, other in permutations((boxes[link.from_id], boxes[link.to_id])):
+            sides[box.id, box.x + _WIDTH * (box.x <= other.x)].append((other.y, link))
+    return {
+        (link, number): (x, round(boxes[number].y + _HEIGHT * place / (len(side) + 1), 1))
+        for (number, x), side in sides.items()
+        for place, (_, link) in enumerate(sorted(side), 1)
+    }
+
+
+def _arrow(link: Link, start: Point, end: Point) -> Arrow:
+    (left, left_y), (right, right_y) = sorted((start, end))
+    if left == right:
+        # The label goes between two rows, clear of the links that run along them.
+        bend, x, y = left + _BOW, left + 0.75 * _BOW, (left_y // _ROW + 1) * _ROW + 2
     else:
         # Links fan out near the left box, leaving a level run for the label by the right one.
-        bend, x, y = min(x1, x2) + _GAP / 6, max(x1, x2) - 46, (y1 if x1 > x2 else y2) - 7
+        bend, x, y = left + _GAP / 6, right - 46, right_y + (13 if right_y > left_y + 30 else -6)
+    (x1, y1), (x2, y2) = start, end
     path = f"M{x1:g} {y1:g}C{bend:g} {y1:g} {bend:g} {y2:g} {x2:g} {y2:g}"
     return Arrow(link, path, round(x, 1), round(y, 1))
