@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import random
 import subprocess
 import sys
 import tempfile
@@ -42,7 +43,7 @@ def reranking(options, stores):
         runs = {False: [], True: []}
         with harness.Server([harness.HOTCOLD, "serve"], env) as server:
             # The fusion's weights were chosen on the even-numbered queries.
-            for query in data.queries()[1::2]:
+            for query in random.Random(1).sample(data.queries()[1::2], options.queries):
                 relevant = {data.numbers[key] for key in query["relevant"]}
                 asked = {"query": query["text"], "project": query["group"], "mode": "exploratory"}
                 for deep, scores in runs.items():
@@ -114,6 +115,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds retrieval/")
     parser.add_argument("--semantic", action="store_true", help="use the embedding model")
     parser.add_argument("--model", default="", help="a cross-encoder's name or folder")
+    parser.add_argument("--queries", type=int, default=150, help="how many of each set")
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--stores", type=Path, help="keep the stores here, to embed only once")
     options = parser.parse_args()

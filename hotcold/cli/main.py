@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from hotcold import __version__
-from hotcold.cli import common, data, journal, learning, models, notes, policy, search, setup, tier
+from hotcold.cli import (
+    common,
+    data,
+    journal,
+    learning,
+    models,
+    notes,
+    policy,
+    search,
+    setup,
+    tier,
+    ui,
+)
 from hotcold.errors import HotcoldError
 
 app = typer.Typer(
@@ -26,6 +38,7 @@ for panel, module in {
     "Learning": learning,
     "Model help": models,
     "Data": data,
+    "Dashboard": ui,
 }.items():
     for name, command in module.COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)

@@ -64,6 +64,8 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(4, os.cpu_count() or 1)
         options.log_severity_level = 4
+        # On a busy machine, threads that spin as they wait take the time of those that work.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
             self._session = onnxruntime.InferenceSession(files.weights, options)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hotcold.store.index import Index
     from hotcold.store.jobs import Jobs
     from hotcold.store.links import Links
+    from hotcold.store.overview import Overview
     from hotcold.store.search import Search
 
 
@@ -58,3 +59,9 @@ class Store:
         from hotcold.store.jobs import Jobs
 
         return Jobs(self.db)
+
+    @cached_property
+    def overview(self) -> "Overview":
+        from hotcold.store.overview import Overview
+
+        return Overview(self.db)
