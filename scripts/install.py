@@ -1,22 +1,28 @@
 """Install hotcold for this user, connect the hosts found, and run the round trip.
 
-Arguments go to `hotcold install`. The clone is not needed afterwards.
+Other arguments go to `hotcold install`. The clone is not needed afterwards.
 """
 
+import argparse
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from environment import prepare, run
 
+EXTRAS = ("llm", "postgres", "chroma", "lancedb")
+
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--extra", action="append", default=[], choices=EXTRAS)
+    options, others = parser.parse_known_args()
+    wanted = f".[{','.join(['semantic', *options.extra])}]"
     variable = "LOCALAPPDATA" if os.name == "nt" else "XDG_DATA_HOME"
     data = Path(os.environ.get(variable) or Path.home() / ".local" / "share")
-    hotcold = prepare(data / "hotcold" / "venv", ".[semantic]") / "hotcold"
-    run(hotcold, "install", *sys.argv[1:])
-    if "--dry-run" not in sys.argv:
+    hotcold = prepare(data / "hotcold" / "venv", wanted) / "hotcold"
+    run(hotcold, "install", *others)
+    if "--dry-run" not in others:
         folder = link(hotcold)
         run(hotcold, "doctor")
         if not shutil.which("hotcold"):
