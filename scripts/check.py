@@ -3,15 +3,20 @@
 import shutil
 import sys
 
-from environment import CHECKOUT, prepare, run
+from environment import CHECKOUT, MCPB, prepare, run
 
-CLIENT = "@anthropic-ai/claude-code@2.1.358"
+CLIENTS = (
+    "@anthropic-ai/claude-code@2.1.358",
+    MCPB,
+    # What `@modelcontextprotocol/inspector --cli` runs, without the web interface.
+    "@modelcontextprotocol/inspector-cli@1.0.5",
+)
 
 
 def main() -> None:
     programs = prepare(CHECKOUT / ".venv", "--editable", ".[dev,semantic]")
     if npm := shutil.which("npm"):
-        run(npm, "install", "--silent", "--no-audit", "--prefix", CHECKOUT / ".client", CLIENT)
+        run(npm, "install", "--silent", "--no-audit", "--prefix", CHECKOUT / ".client", *CLIENTS)
     for program, *arguments in (
         ("ruff", "check", "."),
         ("ruff", "format", "--check", "."),

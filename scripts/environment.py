@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+MCPB = "@anthropic-ai/mcpb@2.1.2"
 
 
 def run(*command: object, **options: object) -> None:

@@ -11,14 +11,28 @@ from hotcold.service.home import locate
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Option("--host", help="claude-code, claude-desktop or all. Default: those found."),
+    typer.Option(
+        "--host",
+        help="claude-code, claude-desktop, codex, cursor, gemini, windsurf or all. "
+        "Default: those found.",
+    ),
 ]
 
 
-def serve(ctx: typer.Context, project: common.Project = None) -> None:
+def serve(
+    ctx: typer.Context,
+    project: common.Project = None,
+    for_plugin: Annotated[bool, typer.Option("--plugin", hidden=True)] = False,
+) -> None:
     """Run the MCP server on stdio. Hosts start this themselves."""
     # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
     gc.disable()
+    if for_plugin:
+        from hotcold.hosts import plugin
+
+        if plugin.server_is_installed():
+            plugin.serve_nothing()
+            return
     from hotcold.server import app
 
     gc.freeze()
@@ -88,7 +102,7 @@ def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: 
     hosts = installer.chosen(names or [], removing=removing)
     outcomes = [installer.apply(host, removing=removing, dry_run=dry_run) for host in hosts]
     lines = []
-    for title, files, error in outcomes:
+    for host, (title, files, error) in zip(hosts, outcomes, strict=True):
         if error:
             common.warn(f"hotcold: {title}: {error}")
         elif not files:
@@ -98,6 +112,8 @@ def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: 
         else:
             done = "disconnected" if removing else "connected"
             lines.append(f"{title}: {done} in {' and '.join(files)}. Restart it if it is running.")
+            if host.advice and not removing:
+                lines.append(f"  {host.advice}")
     if lines or as_json:
         common.emit(as_json, [outcome._asdict() for outcome in outcomes], "\n".join(lines))
     if any(outcome.error for outcome in outcomes):

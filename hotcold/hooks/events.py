@@ -26,8 +26,18 @@ class Call:
 
     def __init__(self, event: dict[str, Any], home: Home, until: float) -> None:
         self.event, self.home, self.until = event, home, until
+        self.folder = self.project_folder()
+
+    def project_folder(self) -> str:
         # `cwd` follows the model's `cd`; the variable stays where the session began.
-        self.folder = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()
+        return os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()
+
+    def held(self, ws: Workspace) -> list[int]:
+        """The memories that a resumed conversation still has."""
+        from hotcold.service import harvest
+
+        cursor = harvest.harvest(ws, self.text("transcript_path"), self.until)
+        return list(cursor.state.get("in_context", ()))
 
     def text(self, name: str) -> str:
         value = self.event.get(name)
@@ -47,7 +57,13 @@ class Call:
         return output
 
 
-def handle(event: dict[str, Any], home_path: str, until: float) -> dict[str, Any]:
+def handle(
+    event: dict[str, Any],
+    home_path: str,
+    until: float,
+    respond: Callable[[Home], dict[str, Any]] | None = None,
+) -> dict[str, Any]:
+    """`respond` takes the place of `dispatch`, for another host than Claude Code."""
     stopping = event.get("hook_event_name") in ("Stop", "SubagentStop")
     try:
         home = Home(home_path, wait=_STOP_WAIT_SECONDS if stopping else _STORE_WAIT_SECONDS)
@@ -56,7 +72,7 @@ def handle(event: dict[str, Any], home_path: str, until: float) -> dict[str, Any
         starting = event.get("hook_event_name") == "SessionStart"
         return {"systemMessage": f"hotcold: {faults.describe(error)}"} if starting else {}
     try:
-        return dispatch(Call(event, home, until))
+        return respond(home) if respond else dispatch(Call(event, home, until))
     finally:
         home.close(checkpoint=False)
 
@@ -105,10 +121,7 @@ def _already_shown(call: Call, ws: Workspace) -> list[int]:
         injection.catch_up(ws, until)
         injection.refresh_documents(ws, until + _CATCH_UP_SECONDS)
         if ws.session and call.text("source") in ("resume", "fork"):
-            from hotcold.service import harvest
-
-            cursor = harvest.harvest(ws, call.text("transcript_path"), call.until)
-            return list(cursor.state.get("in_context", ()))
+            return call.held(ws)
     return []
 
 

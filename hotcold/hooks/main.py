@@ -33,9 +33,10 @@ class _Run:
         self.started = time.monotonic()
         self.allowed = _INPUT_SECONDS
         self.ending = _thread.allocate_lock()
-        self.home = os.path.abspath(
-            os.path.expanduser(os.environ.get("HOTCOLD_HOME") or "~/.hotcold")
-        )
+        self.host = _option("--host")
+        # An option as well, since PowerShell cannot set a variable for one command.
+        home = _option("--home") or os.environ.get("HOTCOLD_HOME") or "~/.hotcold"
+        self.home = os.path.abspath(os.path.expanduser(home))
 
     def watch(self) -> None:
         while time.monotonic() < self.started + self.allowed:
@@ -47,6 +48,8 @@ class _Run:
     def end(self, output: dict[str, Any], fault: str | None = None) -> NoReturn:
         self.ending.acquire()
         try:
+            if self.host == "cursor":  # It expects JSON, even from a hook with nothing to say.
+                output = {"continue": True, **output}
             if output:
                 sys.stdout.buffer.write(json.dumps(output).encode() + b"\n")
                 sys.stdout.buffer.flush()
@@ -60,7 +63,7 @@ class _Run:
 
 
 def main() -> NoReturn:
-    """Arguments are ignored: a usage error would exit 2, which the host reads as "block"."""
+    """Unknown arguments are ignored: a usage error would exit 2, which hosts read as "block"."""
     run, fault = _Run(), None
     output: dict[str, Any] = {}
     try:
@@ -73,9 +76,7 @@ def main() -> NoReturn:
         for name in ("tempfile", "pickle", "pickletools", "random", "bz2", "lzma"):
             sys.modules.setdefault(name, _Deferred(name))
         vars(sys.modules["pickle"]).setdefault("HIGHEST_PROTOCOL", 5)  # Read as it is imported.
-        from hotcold.hooks.events import handle
-
-        output = handle(event, run.home, run.started + min(run.allowed / 2, _READING_SECONDS))
+        output = _respond(run, event)
     except BaseException as error:  # noqa: BLE001
         from hotcold import faults, logs
 
@@ -84,6 +85,27 @@ def main() -> NoReturn:
         logs.log_failure(run.home, "hook_failed", error)
     finally:
         run.end(output, fault)
+
+
+def _option(name: str) -> str:
+    arguments = sys.argv[1:]
+    return arguments[arguments.index(name) + 1] if name in arguments[:-1] else ""
+
+
+def _respond(run: _Run, event: dict[str, Any]) -> dict[str, Any]:
+    until = run.started + min(run.allowed / 2, _READING_SECONDS)
+    if run.host:
+        from hotcold.hooks import other_hosts
+
+        return other_hosts.handle(run.host, event, run.home, until)
+    if "--plugin" in sys.argv:
+        from hotcold.hooks import installed
+
+        if installed.handles(str(event.get("hook_event_name"))):
+            return {}
+    from hotcold.hooks.events import handle
+
+    return handle(event, run.home, until)
 
 
 def _read_event() -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hotcold import faults, text
 from hotcold.errors import HotcoldError, InputError
-from hotcold.hosts import disks, known, launch
+from hotcold.hosts import disks, known, launch, plugin
+from hotcold.hosts.host import Host
 from hotcold.service import health, repair, semantic
 from hotcold.service.workspace import Workspace
 
@@ -39,8 +40,10 @@ def checks(home: str, workspace: Callable[[], Workspace], *, fix: bool = False) 
         )
     hosts = known.hosts()
     for key, host in hosts.items():
-        if host.present or key == "claude-code":
-            yield _attempt(host.title, partial(_host, key, host))
+        if key == "claude-code":
+            yield _attempt(host.title, partial(_claude_code, host))
+        elif host.present:
+            yield _attempt(host.title, partial(_host, host))
     yield _attempt("Round trip", _round_trip)
 
 
@@ -67,8 +70,20 @@ def _semantic(workspace: Callable[[], Workspace]) -> tuple[str, str]:
     return OK, f"{semantic.model_name(ws)}."
 
 
-def _host(key: str, host: known.Host) -> tuple[str, str]:
-    programs, remedy = host.programs(), f"Run `hotcold install --host {key}`."
+def _claude_code(host: Host) -> tuple[str, str]:
+    if not plugin.enabled():
+        return _host(host)
+    if any(host.programs().values()):
+        status, detail = _host(host)
+        return status, detail + " The plugin adds only its commands and skill." * (status == OK)
+    if folder := plugin.programs_folder():
+        return OK, f"The plugin connects the server and hooks, from {folder}."
+    remedy = "Link hotcold into ~/.local/bin, or run `hotcold install --host claude-code`."
+    return FAILED, f"The plugin is enabled, but cannot find hotcold. {remedy}"
+
+
+def _host(host: Host) -> tuple[str, str]:
+    programs, remedy = host.programs(), f"Run `hotcold install --host {host.key}`."
     if not any(programs.values()):
         return NOTE, f"Not connected. {remedy}"
     if missing := [part for part, program in programs.items() if not program]:
@@ -76,7 +91,8 @@ def _host(key: str, host: known.Host) -> tuple[str, str]:
     for program in set(map(str, programs.values())):
         if not shutil.which(os.path.expanduser(program)):
             return FAILED, f"Its settings run {program}, which is not there. {remedy}"
-    return OK, "Server and hooks are connected." if host.hooks_file else "The server is connected."
+    connected = "Server and hooks are connected." if host.hooks else "The server is connected."
+    return OK, f"{connected} {host.advice}".strip()
 
 
 def _round_trip() -> tuple[str, str, str]:

@@ -1,4 +1,4 @@
-"""Edits a host's JSON settings in place: whole or not at all, and only if they change."""
+"""Edits a host's settings in place: whole or not at all, and only if they change."""
 
 import copy
 import json
@@ -14,16 +14,23 @@ from hotcold.errors import InputError
 Json = dict[str, Any]
 
 
+def indent_of(text: str) -> str:
+    found = re.search(r'\n([ \t]+)["{]', text)
+    return found[1] if found else "  "
+
+
 class SettingsFile:
-    """Change `data`, then `save`."""
+    """Change `data`, then `save`. This class is for JSON, and its subclasses for other formats."""
+
+    _FORMAT = "JSON"
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             self._text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-            self.data: Json = json.loads(self._text) if self._text.strip() else {}
-        except ValueError as error:
-            raise self._refusal(f"is not valid JSON in UTF-8 ({error})") from error
+            self.data: Json = self._parse(self._text) if self._text.strip() else {}
+        except (ValueError, RecursionError) as error:
+            raise self._refusal(f"is not valid {self._FORMAT} in UTF-8 ({error})") from error
         if not isinstance(self.data, dict):
             raise self._refusal("does not hold a JSON object")
         self._original = copy.deepcopy(self.data)
@@ -56,12 +63,18 @@ class SettingsFile:
         assert isinstance(value, dict)
         self.data = value
 
+    def text(self) -> str:
+        """What `save` would write, with plain line ends."""
+        text = self._render(self._text.replace("\r\n", "\n"))
+        if not self._says_it_all(text):
+            raise self._refusal("is laid out in a way that hotcold cannot edit safely")
+        return text
+
     def save(self) -> None:
+        text = self.text()
         # Through a symlink, since dotfile managers keep settings that way.
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        indent = re.search(r"\n([ \t]+)\S", self._text)
-        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".hotcold-")
         try:
             newline = "\r\n" if "\r\n" in self._text else "\n"
@@ -77,6 +90,18 @@ class SettingsFile:
             os.replace(draft, target)
         finally:
             Path(draft).unlink(missing_ok=True)
+
+    def _parse(self, text: str) -> Any:
+        return json.loads(text)
+
+    def _render(self, before: str) -> str:
+        return json.dumps(self.data, indent=indent_of(before), ensure_ascii=False) + "\n"
+
+    def _says_it_all(self, text: str) -> bool:
+        try:
+            return bool(self._parse(text) == self.data)
+        except ValueError:
+            return False
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self.path} {problem}. It was left alone: fix it and run this again.")

@@ -4,9 +4,16 @@ from typing import NamedTuple
 
 from hotcold.errors import InputError
 from hotcold.hosts import known, launch
+from hotcold.hosts.host import Host
 from hotcold.model import choice
 
-_SHORT_NAMES = {"code": "claude-code", "claude": "claude-code", "desktop": "claude-desktop"}
+_SHORT_NAMES = {
+    "code": "claude-code",
+    "claude": "claude-code",
+    "desktop": "claude-desktop",
+    "codex-cli": "codex",
+    "gemini-cli": "gemini",
+}
 
 
 class Outcome(NamedTuple):
@@ -17,7 +24,7 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
-def chosen(names: list[str], *, removing: bool) -> list[known.Host]:
+def chosen(names: list[str], *, removing: bool) -> list[Host]:
     """With no names, the hosts found here. If there are none, Claude Code is prepared for."""
     hosts = known.hosts()
     spelt = [name.strip().lower().replace("_", "-") for name in names]
@@ -29,10 +36,12 @@ def chosen(names: list[str], *, removing: bool) -> list[known.Host]:
     return [host for host in hosts.values() if host.present] or [hosts["claude-code"]]
 
 
-def apply(host: known.Host, *, removing: bool, dry_run: bool) -> Outcome:
+def apply(host: Host, *, removing: bool, dry_run: bool) -> Outcome:
     """Nothing is written unless all of the host's files could be read."""
     try:
         changed = [f for f in host.connected(None if removing else launch.current()) if f.changed]
+        for file in changed:
+            file.text()  # Any refusal comes before the first write.
         for file in () if dry_run else changed:
             file.save()
     except (InputError, OSError) as error:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hotcold.errors import InputError
+from hotcold.hooks.installed import POWERSHELL_QUOTES
+from hotcold.hooks.installed import hook_program as hook_program
 from hotcold.service.home import locate
 
 # What decides where hotcold's files are. A host's environment may not have them.
@@ -24,10 +26,27 @@ class Launch(NamedTuple):
     @property
     def hook_command(self) -> str:
         """For a POSIX shell, which Claude Code uses on Windows too."""
-        windows = re.match(r"[A-Za-z]:\\", self.hook)
-        program = shlex.quote(self.hook.replace("\\", "/") if windows else self.hook)
+        program = shlex.quote(self._slashed(self.hook))
         home = self.env.get("HOTCOLD_HOME")
         return f"HOTCOLD_HOME={shlex.quote(home)} {program}" if home else program
+
+    @property
+    def windows(self) -> bool:
+        return bool(re.match(r"[A-Za-z]:\\|\\\\", self.hook))
+
+    def hook_command_for(self, host: str) -> str:
+        """For the shell that the other hosts use: a POSIX one, or on Windows PowerShell."""
+        words = [self._slashed(self.hook), "--host", host]
+        if home := self.env.get("HOTCOLD_HOME"):
+            words += ["--home", self._slashed(home)]
+        if not self.windows:
+            return shlex.join(words)
+        # Left bare, it also runs in cmd. A quoted program needs &, or PowerShell just prints it.
+        program, *arguments = map(_powershell_word, words)
+        return " ".join([f"& {program}" if program.startswith("'") else program, *arguments])
+
+    def _slashed(self, path: str) -> str:
+        return path.replace("\\", "/") if self.windows else path
 
 
 def current() -> Launch:
@@ -37,14 +56,10 @@ def current() -> Launch:
     return Launch(_program("hotcold"), _program("hotcold-hook"), env)
 
 
-def hook_program(command: object) -> str | None:
-    """The path of hotcold's hook in a hook command, if it is one of ours."""
-    try:
-        words = shlex.split(command) if isinstance(command, str) else []
-    except ValueError:
-        return None
-    program = next((word for word in words if not re.match(r"\w+=", word)), "")
-    return program if re.search(r"(^|/)hotcold-hook(\.exe)?$", program, re.IGNORECASE) else None
+def _powershell_word(word: str) -> str:
+    if re.fullmatch(r"[\w:/.-]+", word, re.ASCII):
+        return word
+    return "'" + re.sub(f"[{POWERSHELL_QUOTES}]", r"\g<0>\g<0>", word) + "'"
 
 
 def _program(name: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from hotcold.errors import HotcoldError, InputError, StoreError
-from hotcold.service import backups, semantic
+from hotcold.service import backups, presence, semantic
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 
@@ -39,13 +39,16 @@ class Runtime:
             self._home = self._home or Home(self.home_path)
             self._home.close_if_replaced()
             name = (project or "").strip() or self._project
+            present = presence.latest(self._home, self._started - _START_SLACK_SECONDS)
+            folder = present.folder if present else self._folder
             try:
-                ws = Workspace(self._home, source="assistant", project=name, folder=self._folder)
+                ws = Workspace(self._home, source="assistant", project=name, folder=folder)
                 if ws.mode == "off":
                     raise InputError(
                         "hotcold is off in this project. `hotcold switch on` undoes that."
                     )
-                yield ws.in_session(self._hosted_session(ws) or self._conversation(starting))
+                hosted = present.session if present else self._hosted_session(ws)
+                yield ws.in_session(hosted or self._conversation(starting))
                 self._snapshot_in_background(ws)
             except StoreError:
                 self._home.close()  # The file may have been repaired or replaced by next time.

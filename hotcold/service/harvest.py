@@ -21,6 +21,8 @@ from hotcold.terms import content_terms
 _CHUNK_BYTES = 2 * 2**20
 _RECENT_FILES = 20
 _REPLIES_CHECKED_FOR_REUSE = 30
+# Names the cursor that carries state from turn to turn where there is no transcript.
+_NO_TRANSCRIPT = "<events>"
 
 
 def harvest(ws: Workspace, path: str, until: float, *, past: bool = False) -> Cursor:
@@ -42,6 +44,14 @@ def harvest(ws: Workspace, path: str, until: float, *, past: bool = False) -> Cu
         if time.monotonic() > until:
             break
     return cursor
+
+
+def hear(ws: Workspace, kind: str, text: str) -> None:
+    """Enter a prompt or a reply that the host has handed over, in place of a transcript."""
+    if text.strip():
+        with ledger.account(ws) as page:
+            state = _enter(ws, page, cursor_of(ws, _NO_TRANSCRIPT), [Event(kind, text=text)], False)
+            ws.store.sessions.save_cursor(page.session.id, Cursor(_NO_TRANSCRIPT, 0, state))
 
 
 def end_turn(ws: Workspace, last_message: str) -> None:
