@@ -31,8 +31,9 @@ def pytest_report_header():
 
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path, monkeypatch):
+    hosts = ("CLAUDE", "ANTHROPIC_", "CODEX_", "GEMINI_")
     for name in list(os.environ):
-        if name.startswith(("HOTCOLD_", "CLAUDE", "ANTHROPIC_", "XDG_", "GIT_", "PYTHONDONTWRITE")):
+        if name.startswith(("HOTCOLD_", *hosts, "XDG_", "GIT_", "PYTHONDONTWRITE")):
             monkeypatch.delenv(name)
     (home := tmp_path / "user").mkdir()
     for name in ("HOME", "USERPROFILE", "APPDATA"):

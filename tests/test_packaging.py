@@ -14,6 +14,8 @@ import pytest
 from tests.conftest import REAL_ENVIRONMENT
 from tests.support import CHECKOUT
 
+NOT_COPIED = (".git", ".venv", ".client", ".*_cache", ".hypothesis", "__pycache__", "dist", "tests")
+
 
 def run(*command, **options):
     done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
@@ -24,7 +26,7 @@ def run(*command, **options):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_runs_the_round_trip(origin, tmp_path):
     source, folder = tmp_path / "source", tmp_path / "an env"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(*NOT_COPIED))
     venv.create(folder)
     programs = folder / Path(sys.executable).parent.name
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
@@ -46,6 +48,10 @@ def test_an_installed_copy_runs_the_round_trip(origin, tmp_path):
 
     where = run(programs / "python", "-c", "import hotcold; print(hotcold.__file__)", cwd=tmp_path)
     assert where.startswith(str(folder))
+    plugin = Path(where.strip()).parent / "resources" / "plugin"
+    assert (plugin / ".claude-plugin" / "plugin.json").exists() and (plugin / ".mcp.json").exists()
+    found = run(plugin / "scripts" / "locate", env=os.environ | {"PATH": str(programs)})
+    assert found.strip() == str(programs)
     run(programs / "hotcold", "install", cwd=tmp_path)
     report = json.loads(run(programs / "hotcold", "doctor", "--json", cwd=tmp_path))
     assert report["ok"] and "[m1] The demo service" in report["checks"][-1]["block"]

@@ -8,9 +8,10 @@ import uuid
 
 import pytest
 
-from tests.support import CHECKOUT, RECORDINGS
+from tests.npm import program
+from tests.plugin import PLUGIN, PLUGIN_TOOLS, install_plugin, link_hotcold
+from tests.support import HOTCOLD, RECORDINGS
 
-CLAUDE = CHECKOUT / ".client" / "node_modules" / ".bin" / "claude"
 NOTE = "The staging database listens on port 6543."
 
 
@@ -23,7 +24,7 @@ class Claude:
         script, out = (self.world.folder / f"{uuid.uuid4().hex}.json" for _ in range(2))
         script.write_text(json.dumps(turns))
         options = {
-            "claude": CLAUDE,
+            "claude": program("claude"),
             "script": script,
             "project": self.world.project,
             "home": self.home,
@@ -53,31 +54,44 @@ class Claude:
 
 @pytest.fixture
 def claude(world, scratch_home):
-    if not CLAUDE.exists():
-        reason = (
-            "the Claude Code client is absent; scripts/check.py installs it where there is Node"
-        )
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     world.cli("install", env={"CLAUDE_CONFIG_DIR": str(scratch_home / ".claude")})
     return Claude(world, scratch_home)
 
 
-def call(tool, **arguments):
-    return {"tools": [{"name": f"mcp__hotcold__{tool}", "input": arguments}]}
+def call(tool, prefix="mcp__hotcold__", **arguments):
+    return {"tools": [{"name": prefix + tool, "input": arguments}]}
 
 
-def test_a_note_cited_in_three_sessions_is_in_the_next_first_request(world, claude):
-    first, second = claude.run(
-        "Note the port.", [call("remember", content=NOTE), {"text": "Saved as [m1]."}]
-    )
-    assert NOTE not in first and "mcp__hotcold__remember" in first and "Cite a memory" in first
+# The tests after this one all go through `hotcold install`, so CI spends its time on the plugin.
+NOT_IN_CI = pytest.mark.skipif(bool(os.environ.get("CI")), reason="CI runs it through the plugin")
+
+
+@pytest.mark.parametrize("route", ["plugin", pytest.param("install", marks=NOT_IN_CI)])
+def test_a_note_cited_in_three_sessions_is_in_the_next_first_request(
+    route, world, scratch_home, request
+):
+    if route == "plugin":
+        link_hotcold(scratch_home)
+        install_plugin(scratch_home)
+        claude, prefix = Claude(world, scratch_home), PLUGIN_TOOLS
+    else:
+        claude, prefix = request.getfixturevalue("claude"), "mcp__hotcold__"
+
+    turns = [
+        call("remember", prefix, content=NOTE),
+        call("forget", prefix, memory_id="m1"),
+        {"text": "Saved as [m1]."},
+    ]
+    first, second, refused = claude.run("Note the port.", turns)
+    assert NOTE not in first and f"{prefix}remember" in first and "Cite a memory" in first
+    assert f"permissions to use {prefix}forget" in refused
     assert "Saved as [m1] (project" in second
     assert world.uses(1) == 0
 
     # Without its trial, only citations can make it hot.
     world.cli("demote", "m1")
     for _ in range(3):
-        turns = [call("recall", query="staging port"), {"text": "It is 6543 [m1]."}]
+        turns = [call("recall", prefix, query="staging port"), {"text": "It is 6543 [m1]."}]
         before, after = claude.run("Carry on.", turns)
         assert NOTE not in before and f"[m1] {NOTE}" in after
     assert world.uses(1) == 3
@@ -149,3 +163,26 @@ def test_a_failure_its_fix_and_the_same_failure_bring_the_fix_back(world, claude
     os.remove(fix["file_path"])
     before, after = claude.run("Carry on.", [run, {"text": "Seen."}], "--allowedTools", "Bash")
     assert "Fixed by" not in before and "Fixed by changing tomlkit_settings.py" in after
+
+
+def test_with_the_plugin_and_an_install_nothing_comes_twice(world, claude, scratch_home):
+    link_hotcold(scratch_home)
+    pinned = world.save("Deploy on Fridays.", pin=True)
+    offered, found = world.load("Invoices are numbered per tenant, starting at 1000.", NOTE)
+    reply = {"text": f"Fridays [m{pinned}], from 1000 [m{offered}], on 6543 [m{found}]."}
+    turns = [call("recall", query="staging port"), reply]
+    _, last = claude.run("How are invoices numbered per tenant?", turns, "--plugin-dir", PLUGIN)
+    for words in ("Deploy on Fridays.", "starting at 1000", NOTE, "Cite a memory by writing"):
+        assert last.count(words) == 1, words
+    assert "hotcold:memory" in last and PLUGIN_TOOLS not in last
+    assert [world.uses(number) for number in (pinned, offered, found)] == [1, 1, 1]
+
+
+def test_once_hotcold_is_removed_neither_set_of_hooks_blocks_a_prompt(world, claude, scratch_home):
+    world.save(NOTE, pin=True)
+    for path in (scratch_home / ".claude").glob("*.json"):
+        path.write_text(path.read_text().replace(HOTCOLD, "/gone/hotcold"))
+    prompt = "/hotcold:pin the release day"
+    (request,) = claude.run(prompt, [{"text": "I cannot."}], "--plugin-dir", PLUGIN)
+    assert "Pin this with hotcold's" in request and "the release day" in request
+    assert NOTE not in request

@@ -50,7 +50,7 @@ class CodexConfig(SettingsFile):
 
     def _edit_whole(self, before: str) -> str:
         """For servers that are written as inline tables or dotted keys."""
-        return _edited(before, self._original, self.data)
+        return _edited(before, self._original, self.data).rstrip("\n") + "\n"
 
 
 def _number(text: str) -> float | str:
