@@ -11,14 +11,31 @@ from hotcold.service.home import locate
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Option("--host", help="claude-code, claude-desktop or all. Default: those found."),
+    typer.Option(
+        "--host",
+        help="claude-code, claude-desktop, codex, cursor, gemini, windsurf or all. "
+        "Default: those found.",
+    ),
 ]
 
 
-def serve(ctx: typer.Context, project: common.Project = None) -> None:
-    """Run the MCP server on stdio. Hosts start this themselves."""
+def serve(
+    ctx: typer.Context,
+    project: common.Project = None,
+    for_plugin: Annotated[bool, typer.Option("--plugin", hidden=True)] = False,
+) -> None:
+    """Run the MCP server on stdio. Hosts start this themselves.
+
+    Example: hotcold serve --project shop
+    """
     # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
     gc.disable()
+    if for_plugin:
+        from hotcold.hosts import plugin
+
+        if plugin.server_is_installed():
+            plugin.serve_nothing()
+            return
     from hotcold.server import app
 
     gc.freeze()
@@ -43,7 +60,7 @@ def install(
 
         try:
             ws = common.workspace(ctx)
-            if ws.settings.semantic:
+            if ws.settings.semantic and not semantic.is_hosted(ws):
                 semantic.encoder(ws, download=True)
         except HotcoldError as error:
             common.warn(f"Search by meaning is not set up. {error} Recall works by words alone.")
@@ -52,7 +69,10 @@ def install(
 def uninstall(
     host: Hosts = None, dry_run: common.DryRun = False, as_json: common.Json = False
 ) -> None:
-    """Take hotcold out of the hosts' settings. Your memories stay."""
+    """Take hotcold out of the hosts' settings. Your memories stay.
+
+    Example: hotcold uninstall --host cursor
+    """
     _change(host, removing=True, dry_run=dry_run, as_json=as_json)
 
 
@@ -67,7 +87,10 @@ def doctor(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Check the set-up, then run the whole loop in a scratch store."""
+    """Check the set-up, then run the whole loop in a scratch store.
+
+    Example: hotcold doctor --fix
+    """
     from hotcold.hosts import doctor as examination
 
     results = []
@@ -88,7 +111,7 @@ def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: 
     hosts = installer.chosen(names or [], removing=removing)
     outcomes = [installer.apply(host, removing=removing, dry_run=dry_run) for host in hosts]
     lines = []
-    for title, files, error in outcomes:
+    for host, (title, files, error) in zip(hosts, outcomes, strict=True):
         if error:
             common.warn(f"hotcold: {title}: {error}")
         elif not files:
@@ -98,6 +121,8 @@ def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: 
         else:
             done = "disconnected" if removing else "connected"
             lines.append(f"{title}: {done} in {' and '.join(files)}. Restart it if it is running.")
+            if host.advice and not removing:
+                lines.append(f"  {host.advice}")
     if lines or as_json:
         common.emit(as_json, [outcome._asdict() for outcome in outcomes], "\n".join(lines))
     if any(outcome.error for outcome in outcomes):
