@@ -8,11 +8,24 @@ from typing import Annotated
 import typer
 
 from hotcold import __version__
-from hotcold.cli import common, data, journal, learning, notes, policy, search, setup, tier
+from hotcold.cli import (
+    common,
+    data,
+    journal,
+    learning,
+    models,
+    notes,
+    policy,
+    search,
+    setup,
+    tier,
+    ui,
+)
 from hotcold.errors import HotcoldError
 
 app = typer.Typer(
     help="Memory for Claude Code and other MCP clients that earns its place in context.",
+    epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -23,7 +36,9 @@ for panel, module in {
     "Find": search,
     "The hot tier": tier,
     "Learning": learning,
+    "Model help": models,
     "Data": data,
+    "Dashboard": ui,
 }.items():
     for name, command in module.COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)

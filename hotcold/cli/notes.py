@@ -1,7 +1,6 @@
 """Commands that save and change memories."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
@@ -19,7 +18,7 @@ Importance = Annotated[int | None, typer.Option("--importance", "-i", help="1 to
 Files = Annotated[
     list[str] | None, typer.Option("--file", "--files", "-f", help="A file that it is about.")
 ]
-Scope = Annotated[str | None, typer.Option(help="project, global or agent.")]
+Scope = Annotated[str | None, typer.Option(**common.one_of(model.SCOPES))]
 
 
 def remember(
@@ -45,7 +44,7 @@ def remember(
     ws = common.workspace(ctx, project)
     saved = remembering.remember(
         ws,
-        _text(" ".join(content)),
+        common.typed(" ".join(content)),
         memory_type=memory_type,
         tags=common.joined(tags),
         importance=importance,
@@ -83,7 +82,7 @@ def edit(
     memory = editing.update(
         common.workspace(ctx, project),
         memory_id,
-        content=content and _text(content),
+        content=content and common.typed(content),
         memory_type=memory_type,
         tags=common.joined(tags),
         importance=importance,
@@ -96,7 +95,7 @@ def edit(
 def rate(
     ctx: typer.Context,
     memory_id: common.MemoryId,
-    rating: Annotated[str, typer.Argument(help="useful, confirmed, outdated or wrong.")],
+    rating: Annotated[str, typer.Argument(**common.one_of(model.RATINGS))],
     reason: Annotated[str | None, typer.Option(help="Why. It is kept in the history.")] = None,
     project: common.Project = None,
     as_json: common.Json = False,
@@ -167,7 +166,7 @@ def forget(
 def link(
     ctx: typer.Context,
     from_id: common.MemoryId,
-    relation: Annotated[str, typer.Argument(help=f"{', '.join(model.RELATIONS)}.")],
+    relation: Annotated[str, typer.Argument(**common.one_of(model.RELATIONS))],
     to_id: common.MemoryId,
 ) -> None:
     """Link two memories.
@@ -181,7 +180,9 @@ def unlink(
     ctx: typer.Context,
     from_id: common.MemoryId,
     to_id: common.MemoryId,
-    relation: Annotated[str | None, typer.Option(help="Only links of this relation.")] = None,
+    relation: Annotated[
+        str | None, typer.Option(**common.one_of(model.RELATIONS, "Default: all."))
+    ] = None,
 ) -> None:
     """Remove the links between two memories. This undoes superseding.
 
@@ -197,25 +198,16 @@ def consolidate(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Fold near-duplicate notes into the fullest one. The originals stay, superseded."""
+    """Fold near-duplicate notes into the fullest one. The originals stay, superseded.
+
+    Example: hotcold consolidate --apply
+    """
     ws = common.workspace(ctx, project)
     groups = consolidation.plan(ws)
     if apply:
         consolidation.apply(ws, groups)
     data = [{"kept": kept.label, "folded": [m.label for m in folded]} for kept, folded in groups]
     common.emit(as_json, data, replies.consolidated(ws, groups, applied=apply))
-
-
-def _text(argument: str) -> str:
-    if argument != "-":
-        return argument
-    data = sys.stdin.buffer.read(4 * model.MAX_CONTENT + 1)
-    if len(data) > 4 * model.MAX_CONTENT:
-        raise InputError(f"content is over the limit of {model.MAX_CONTENT:,} characters.")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        raise InputError("The text on stdin is not UTF-8.") from error
 
 
 def _paths(files: list[str] | None) -> list[str] | None:

@@ -14,7 +14,9 @@ from hotcold.store.sessions import Sessions
 if TYPE_CHECKING:
     from hotcold.store.embeddings import Embeddings
     from hotcold.store.index import Index
+    from hotcold.store.jobs import Jobs
     from hotcold.store.links import Links
+    from hotcold.store.overview import Overview
     from hotcold.store.search import Search
 
 
@@ -51,3 +53,15 @@ class Store:
         from hotcold.store.embeddings import Embeddings
 
         return Embeddings(self.db)
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        from hotcold.store.jobs import Jobs
+
+        return Jobs(self.db)
+
+    @cached_property
+    def overview(self) -> "Overview":
+        from hotcold.store.overview import Overview
+
+        return Overview(self.db)
