@@ -24,7 +24,10 @@ def serve(
     project: common.Project = None,
     for_plugin: Annotated[bool, typer.Option("--plugin", hidden=True)] = False,
 ) -> None:
-    """Run the MCP server on stdio. Hosts start this themselves."""
+    """Run the MCP server on stdio. Hosts start this themselves.
+
+    Example: hotcold serve --project shop
+    """
     # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
     gc.disable()
     if for_plugin:
@@ -66,7 +69,10 @@ def install(
 def uninstall(
     host: Hosts = None, dry_run: common.DryRun = False, as_json: common.Json = False
 ) -> None:
-    """Take hotcold out of the hosts' settings. Your memories stay."""
+    """Take hotcold out of the hosts' settings. Your memories stay.
+
+    Example: hotcold uninstall --host cursor
+    """
     _change(host, removing=True, dry_run=dry_run, as_json=as_json)
 
 
@@ -81,7 +87,10 @@ def doctor(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Check the set-up, then run the whole loop in a scratch store."""
+    """Check the set-up, then run the whole loop in a scratch store.
+
+    Example: hotcold doctor --fix
+    """
     from hotcold.hosts import doctor as examination
 
     results = []
