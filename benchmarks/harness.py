@@ -8,9 +8,13 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import hotcold
+
+# The tests' own servers stand in for a provider and for a database here too.
+sys.path.append(str(Path(__file__).parent.parent))
 
 PROGRAMS = Path(sys.executable).parent
 HOTCOLD, HOOK = str(PROGRAMS / "hotcold"), str(PROGRAMS / "hotcold-hook")
@@ -29,6 +33,33 @@ def prepare():
     """Compile the package, as an install does, and say what the figures were measured on."""
     compileall.compile_dir(Path(hotcold.__file__).parent, quiet=1)
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores\n")
+
+
+@contextmanager
+def postgres(wanted=True):
+    """A scratch server with PostgreSQL's default settings, so its commits reach the disk."""
+    if not wanted:
+        yield None
+        return
+    from tests.postgres import Postgres
+
+    with closing(Postgres()) as server:
+        with server.connect("template1") as connection:
+            if connection.execute(
+                "SELECT FROM pg_available_extensions WHERE name = 'vector'"
+            ).rowcount:
+                connection.execute("CREATE EXTENSION vector")
+                print("With pgvector, ", end="")
+            print(f"PostgreSQL {connection.info.server_version // 10_000}\n")
+        yield server
+
+
+def furnish(home, server):
+    """Make the home, with a database of its own if there is a server."""
+    home.mkdir(parents=True, exist_ok=True)
+    if server:
+        (home / "config.toml").write_text(f'database_url = "{server.new_database()}"')
+    return home
 
 
 def environment(home, semantic=False):

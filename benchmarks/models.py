@@ -17,9 +17,6 @@ import harness
 from harness import print_table
 from retrieval import DataSet
 
-sys.path.append(str(Path(__file__).parent.parent))
-from tests.providers import Provider
-
 # A request, and the tool calls that it takes.
 TASKS = {
     "Make the upload handler retry when the storage gateway drops": 40,
@@ -80,6 +77,8 @@ def turn(request, calls, project):
 
 def calls(options, stores):
     """The real hooks and `maintain`, with a loopback server in the provider's place."""
+    from tests.providers import Provider
+
     with tempfile.TemporaryDirectory() as scratch, closing(Provider()) as provider:
         folder = Path(scratch)
         (folder / "config.toml").write_text(provider.settings("anthropic"))

@@ -142,13 +142,20 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds retrieval/")
     parser.add_argument("--semantic", action="store_true", help="use the embedding model")
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--stores", type=Path, help="keep the stores here, to embed only once")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--postgres", action="store_true", help="put the stores in PostgreSQL")
+    where.add_argument("--stores", type=Path, help="keep the stores here, to embed only once")
     options = parser.parse_args()
     harness.prepare()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, harness.postgres(options.postgres) as server:
         stores = options.stores or Path(scratch)
         sets = {
-            n: DataSet(options.data / "retrieval" / n, stores / n, options.semantic) for n in SETS
+            n: DataSet(
+                options.data / "retrieval" / n,
+                harness.furnish(stores / n, server),
+                options.semantic,
+            )
+            for n in SETS
         }
         for part in options.only or parts:
             parts[part](sets)

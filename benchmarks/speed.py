@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
@@ -24,6 +25,7 @@ from hotcold.service.workspace import Workspace
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 ROUNDS = 41
 QUERIES = 300
+MOST_IMPORTED = 100_000
 ERROR = "Exit code 1\nOSError: [Errno 98] Address already in use"
 
 
@@ -64,21 +66,52 @@ class Corpus:
 
 
 class Bench:
-    def __init__(self, folder, corpus, size):
+    def __init__(self, folder, corpus, size, server=None):
         self.size, self.corpus, self.home = size, corpus, folder / f"home-{size}"
         self.project = folder / "project"
         (self.project / ".git").mkdir(parents=True, exist_ok=True)
         self.env = harness.environment(self.home) | {"CLAUDE_PROJECT_DIR": str(self.project)}
         if not self.home.exists():
-            path = folder / "corpus.jsonl"
+            harness.furnish(self.home, server)
+            path, imported = folder / "corpus.jsonl", min(size, MOST_IMPORTED)
             with path.open("w") as file:
                 file.writelines(
-                    json.dumps(r) + "\n" for r in corpus.records(size, str(self.project))
+                    json.dumps(r) + "\n" for r in corpus.records(imported, str(self.project))
                 )
             started = time.perf_counter()
             harness.command(self.env, "import", path)
-            print(f"Imported {size:,} memories in {time.perf_counter() - started:.1f} s.\n")
+            print(f"Imported {imported:,} memories in {time.perf_counter() - started:.1f} s.\n")
+            if size > imported:
+                self._multiply(imported, size // imported)
             self._use()
+
+    def _multiply(self, rows, times):
+        """Copy the rows in SQL. Each term's share stays as a real import would leave it."""
+        home = Home(str(self.home))
+        db, search = home.store.db, "search SELECT memory_id + {0}, length, lexemes FROM search"
+        if not db.shared:
+            search = "search (rowid, terms) SELECT memory_id + {0}, terms FROM documents"
+        same = "scope_id, status, memory_type, importance, trust, repeats, created_at, updated_at,"
+        same += " source, owner, author, ref, fingerprint, tags, files, content"
+        copies = (
+            f"memories (id, uid, session, {same}) SELECT id + {{0}}, uid || '{{0}}',"
+            f" session || '-{{0}}', {same} FROM memories WHERE id <= {rows}",
+            "documents (memory_id, thread, position, title, cues, terms) SELECT memory_id + {0},"
+            f" thread || '-{{0}}', position, title, cues, terms FROM documents WHERE memory_id <= {rows}",
+            f"labels SELECT kind, value, memory_id + {{0}} FROM labels WHERE memory_id <= {rows}",
+            f"{search} WHERE memory_id <= {rows}",
+        )
+        for shift in range(rows, rows * times, rows):
+            with db.write():
+                for sql in copies:
+                    db.run(f"INSERT INTO {sql.format(shift)}")
+        with db.write():
+            db.reserve_memory_ids(rows * times)
+            db.run(f"UPDATE scopes SET documents = documents * {times}, length = length * {times}")
+            for table in ("terms", "words"):
+                db.run(f"UPDATE {table} SET documents = documents * {times}")
+        db.settle()
+        home.close()
 
     def _use(self):
         """Sixty sessions of citations, so that the hot tier is full and has rivals."""
@@ -100,7 +133,7 @@ class Bench:
         dimensions, name = semantic.encoder(ws, download=True).dimensions, semantic.model_name(ws)
         with ws.store.write():
             for number in ws.store.embeddings.pending(name, ws.scope_ids("all"), 2 * self.size):
-                ws.store.embeddings.save(name, number, random.randbytes(dimensions))
+                ws.store.embeddings.save(name, number, [random.randbytes(dimensions)])
         ws.home.close()
 
     def hook(self, event, settings=(), **fields):
@@ -281,24 +314,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds retrieval/")
     parser.add_argument("--only", choices=("hooks", "start", "recall", "million"), action="append")
-    parser.add_argument("--stores", type=Path, help="keep the stores here, to build them only once")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--postgres", action="store_true", help="put the stores in PostgreSQL")
+    where.add_argument("--stores", type=Path, help="keep the stores here, to build them only once")
     options = parser.parse_args()
     parts, corpus = options.only or ("hooks", "start", "recall"), Corpus(options.data)
     harness.prepare()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, rows = options.stores or Path(scratch), []
+    with tempfile.TemporaryDirectory() as scratch, harness.postgres(options.postgres) as server:
+        store, rows = partial(Bench, options.stores or Path(scratch), corpus, server=server), []
         if "hooks" in parts:
-            hooks(bench := Bench(folder, corpus, 100_000))
-            backlog(bench)
+            hooks(store(100_000))
+            backlog(store(100_000))
         if "start" in parts:
-            start(Bench(folder, corpus, 100_000))
+            start(store(100_000))
         if "recall" in parts:
-            rows += [
-                recall(Bench(folder, corpus, n), e) for n in (1000, 100_000) for e in (False, True)
-            ]
+            # An index of random vectors is nothing like a real one, so pgvector's is not timed.
+            models = (False,) if server else (False, True)
+            rows += [recall(store(n), model) for n in (1000, 100_000) for model in models]
         if "million" in parts:
-            rows.append(recall(million := Bench(folder, corpus, 1_000_000), False))
-            hooks(million)
+            rows.append(recall(store(1_000_000), False))
+            hooks(store(1_000_000))
         if rows:
             columns = (
                 "Memories",

@@ -1,16 +1,17 @@
 """Settings: `config.toml` in the home, overridden by `HOTCOLD_*` variables."""
 
 import difflib
+import getpass
 import os
 import re
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from hotcold.errors import InputError
+from hotcold.toml_file import read_toml
 
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _Switch = Annotated[bool, _Lower]
@@ -28,9 +29,16 @@ def _key(value: str) -> str:
     return value
 
 
+def _database(value: str) -> str:
+    if (value := value.strip()) and not value.startswith(("postgresql://", "postgres://")):
+        raise ValueError("it must start with postgresql://")
+    return value
+
+
 _Url = Annotated[str, AfterValidator(_url)]
-# Left out of what is cached, so that a key is only ever where the user put it.
-_Key = Annotated[str, AfterValidator(_key), Field(exclude=True, repr=False)]
+# Left out of what is cached, so that a secret is only ever where the user put it.
+_SECRET = Field(exclude=True, repr=False)
+_Key = Annotated[str, AfterValidator(_key), _SECRET]
 
 
 class Settings(BaseSettings):
@@ -53,6 +61,8 @@ class Settings(BaseSettings):
     inject_on_prompt: _Switch = True
     inject_on_file: _Switch = True
     inject_on_error: _Switch = True
+    database_url: Annotated[str, AfterValidator(_database), _SECRET] = ""
+    user: str = ""
     llm_provider: Annotated[Literal["off", "anthropic", "openai", "claude"], _Lower] = "off"
     llm_model: str = ""
     llm_url: _Url = ""
@@ -97,13 +107,11 @@ def load(path: Path) -> Settings:
         raise InputError(f"{place}: {explained(error)}") from None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def login_name() -> str:
     try:
-        return _plain_keys(tomllib.loads(path.read_text("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, InputError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        return getpass.getuser()
+    except (KeyError, OSError) as error:
+        raise InputError("This account has no login name. Set HOTCOLD_USER.") from error
 
 
 def explained(error: ValidationError) -> str:
@@ -114,13 +122,3 @@ def explained(error: ValidationError) -> str:
         .replace("Extra inputs are not permitted", "no such key")
         + "."
     )
-
-
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    plain: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.strip().lower().replace("-", "_").replace(" ", "_")
-        if name in plain:
-            raise InputError(f"{name} is set twice")
-        plain[name] = _plain_keys(value) if isinstance(value, dict) else value
-    return plain

@@ -13,12 +13,20 @@ class NotFoundError(HotcoldError, LookupError):
     """An id names nothing that the caller can see."""
 
 
+class AccessError(HotcoldError):
+    """The caller's token does not allow it, or the memory is someone else's to change."""
+
+
 class StoreError(HotcoldError):
     """The store could not be read or written."""
 
 
 class StoreBusyError(StoreError):
     """Another process held the store for longer than the caller would wait."""
+
+
+class StoreUnreachableError(StoreError):
+    """The database's server did not answer, or refused the connection."""
 
 
 class StoreDamagedError(StoreError):

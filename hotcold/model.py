@@ -26,6 +26,8 @@ RATINGS = ("useful", "confirmed", "outdated", "wrong")
 RELATIONS = ("relates_to", "depends_on", "supersedes", "refines", "contradicts", "elaborates")
 STATUSES = ("active", "superseded", "candidate", "rejected")
 PROJECT_MODES = ("on", "no-capture", "off")
+# The project of a chat host, which has no folder to go by. Each user has their own.
+CHAT_PROJECT = "chat"
 # The sources of sections of a project's documents. Hosts put the second kind in context themselves.
 DOCUMENT, HOST_LOADED_DOCUMENT = "document", "instructions"
 # Ledger kinds. Showings earn nothing; evidence earns what the policy says.
@@ -45,7 +47,10 @@ IdLike = int | str
 
 
 class Memory(NamedTuple):
-    """One stored note. Times are Unix seconds; `project` is a folder, or a name if it has none."""
+    """One stored note. Times are Unix seconds; `project` is a folder, a git remote or a name.
+
+    Where there are several users, `owner` saved it, and `pinned` is the reader's own pin.
+    """
 
     content: str
     id: int = 0
@@ -69,6 +74,7 @@ class Memory(NamedTuple):
     scope: str = "project"
     project: str | None = None
     agent: str | None = None
+    owner: str = ""
 
     @property
     def label(self) -> str:
@@ -80,6 +86,10 @@ class Memory(NamedTuple):
         """Whether it may be put in context unasked."""
         redundant = self.source == HOST_LOADED_DOCUMENT and not self.pinned
         return self.status == "active" and not self.discredited and not redundant
+
+    def binds_another(self, user: str) -> bool:
+        """Whether it is a rule that someone else set for themselves."""
+        return self.memory_type == "preference" and self.owner != user
 
     @property
     def discredited(self) -> bool:
@@ -157,6 +167,14 @@ def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
             f"{name} must be a whole number from {lowest} to {highest:,}; got {quoted(value)}."
         )
     return int(found[1])
+
+
+def user_name(value: str) -> str:
+    """In lower case, so that Ada on one machine is ada on another."""
+    name = within("user", " ".join(value.split()).lower(), 100)
+    if not name or not name.isprintable():
+        raise InputError("A user is named by a line of text.")
+    return name
 
 
 def within(name: str, text: str, limit: int) -> str:

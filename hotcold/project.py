@@ -10,26 +10,36 @@ from hotcold.model import MAX_LABEL, within
 
 
 class Project(NamedTuple):
-    """`root` identifies it, and is shared by worktrees. `checkout` is where its files are now."""
+    """`root` identifies it on this machine, and is shared by worktrees; `remote` does on any.
+    `checkout` is where its files are now."""
 
     name: str
     root: str | None = None
     checkout: str | None = None
     branch: str | None = None
+    remote: str | None = None
+    scope_id: int | None = None
 
 
 def named(name: str) -> Project:
-    """The project that a user means by a name or a path."""
-    name = within("project", name.strip(), MAX_LABEL)
-    if not name or not name.isprintable():
-        raise InputError("A project is named by a line of text or a folder's path.")
-    if name in (".", "..") or re.match(r"(\.\.?|~|[A-Za-z]:)?[/\\]", name):
-        folder = os.path.expanduser(name)
-        if os.path.isdir(folder) or name.startswith("."):
-            return containing(folder)
-        # A folder on another machine, or one that has gone, keeps its identity.
-        folder = folder.rstrip("/\\")
-        return Project(re.split(r"[/\\]", folder)[-1], folder)
+    """The project that a user means by a name, a path or a git remote."""
+    if not _is_path(name := _checked(name)):
+        return afar(name)
+    folder = os.path.expanduser(name)
+    if os.path.isdir(folder) or name.startswith("."):
+        return containing(folder)
+    # A folder on another machine, or one that has gone, keeps its identity.
+    return afar(folder)._replace(root=folder.rstrip("/\\"))
+
+
+def afar(name: str) -> Project:
+    """The same for someone on another machine, of whose folders only the name means anything."""
+    if _is_path(name := _checked(name)):
+        return Project(re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name)
+    if re.match(r"[a-z+]+://|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[:/]\S", name) and (
+        remote := normal_remote(name)
+    ):
+        return Project(remote.rpartition("/")[2], remote=remote)
     return Project(name)
 
 
@@ -40,13 +50,27 @@ def containing(folder: str) -> Project:
         if (parent := os.path.dirname(checkout)) == checkout:
             return Project(os.path.basename(start) or start, start, start)
         checkout = parent
-    root = checkout
+    root, main_dir = checkout, git_dir
     if common := _first_line(git_dir, "commondir"):
-        root = os.path.realpath(os.path.join(git_dir, common))
+        root = main_dir = os.path.realpath(os.path.join(git_dir, common))
         if os.path.basename(root).startswith("."):
             root = os.path.dirname(root)
     branch = _first_line(git_dir, "HEAD").partition("ref: refs/heads/")[2]
-    return Project(os.path.basename(root).removesuffix(".git"), root, checkout, branch or None)
+    name = os.path.basename(root).removesuffix(".git")
+    return Project(name, root, checkout, branch or None, _remote(main_dir))
+
+
+def normal_remote(url: str) -> str | None:
+    """`host/path` in lower case, whatever the scheme, port or credentials."""
+    _, scheme, rest = url.strip().replace("\\", "/").rpartition("://")
+    # From the last @ on, since people leave slashes in passwords unescaped.
+    rest = rest.rpartition("@")[2].partition("?")[0]
+    host, _, path = rest.partition("/")
+    if ":" in host and not host.endswith("]"):
+        host, _, after = host.rpartition(":")
+        path = path if scheme else f"{after}/{path}"
+    path = "/".join(filter(None, path.lower().split("/"))).removesuffix(".git")
+    return f"{host.lower() or 'localhost'}/{path}" if path and not host.startswith(".") else None
 
 
 def relative_path(path: str, checkout: str | None) -> str:
@@ -58,6 +82,33 @@ def relative_path(path: str, checkout: str | None) -> str:
     return posixpath.normpath(path.replace("\\", "/"))
 
 
+def _checked(name: str) -> str:
+    name = within("project", name.strip(), MAX_LABEL)
+    if not name or not name.isprintable():
+        raise InputError("A project is named by a line of text, a folder's path or a git remote.")
+    return name
+
+
+def _is_path(name: str) -> bool:
+    return name in (".", "..") or bool(re.match(r"(\.\.?|~|[A-Za-z]:)?[/\\]", name))
+
+
+def _remote(git_dir: str) -> str | None:
+    """That of `origin`, or else of the first remote."""
+    urls: dict[str, str] = {}
+    section = ""
+    for line in _start_of(git_dir, "config").splitlines():
+        if (line := line.strip()).startswith("["):
+            section = line[1:].partition("]")[0].lower()
+            line = line.partition("]")[2]
+        key, _, value = line.partition("=")
+        if section.startswith("remote") and key.strip().lower() == "url":
+            value = value.partition(" #")[0].partition(" ;")[0]
+            urls.setdefault(section[7:].strip(' "'), value.strip().strip('"'))
+    url = urls.get("origin") or next(iter(urls.values()), "")
+    return normal_remote(url) if url.isprintable() else None
+
+
 def _git_dir(folder: str) -> str | None:
     marker = os.path.join(folder, ".git")
     if os.path.isdir(marker):
@@ -67,8 +118,12 @@ def _git_dir(folder: str) -> str | None:
 
 
 def _first_line(folder: str, name: str) -> str:
+    return _start_of(folder, name).partition("\n")[0].strip()
+
+
+def _start_of(folder: str, name: str) -> str:
     try:
         with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
-            return file.readline(4096).strip()
+            return file.read(65_536).removeprefix("\ufeff")
     except OSError:
         return ""

@@ -14,6 +14,7 @@ MASK = "[REDACTED]"
 _SHORTEST_SECRET = 7
 
 _KEY_FORMATS = {
+    "hotcold_": r"hotcold_[0-9a-f]{64}",
     "sk-": r"sk-(?=[\w-]{0,80}[0-9A-Z])[\w-]{20,}+",
     "k_live_": r"[sr]k_live_\w{10,}+",
     "k_test_": r"[sr]k_test_\w{10,}+",

@@ -14,7 +14,7 @@ CLIENTS = (
 
 
 def main() -> None:
-    programs = prepare(CHECKOUT / ".venv", "--editable", ".[dev,semantic,llm]")
+    programs = prepare(CHECKOUT / ".venv", "--editable", ".[dev,semantic,llm,postgres]")
     if npm := shutil.which("npm"):
         run(npm, "install", "--silent", "--no-audit", "--prefix", CHECKOUT / ".client", *CLIENTS)
     for program, *arguments in (

@@ -7,6 +7,7 @@ import apsw
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.postgres import Postgres, programs
 from tests.providers import Provider
 from tests.support import World
 
@@ -25,6 +26,10 @@ MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "hugging
 REAL_ENVIRONMENT = dict(os.environ)
 # Hooks start hundreds of times; without bytecode each would compile the package again.
 sys.dont_write_bytecode = False
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="put every test's store in PostgreSQL")
 
 
 def pytest_report_header():
@@ -46,7 +51,10 @@ def scratch_home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def world(tmp_path, scratch_home, monkeypatch):
+def world(tmp_path, scratch_home, monkeypatch, request):
+    """On SQLite, unless the test is marked with `on_both` or `on_postgres`."""
+    if getattr(request, "param", None) == "postgres" or request.config.getoption("--postgres"):
+        monkeypatch.setenv("HOTCOLD_DATABASE_URL", request.getfixturevalue("postgres").emptied())
     world = World(tmp_path, scratch_home / ".hotcold")
     monkeypatch.chdir(world.project)
     yield world
@@ -56,4 +64,12 @@ def world(tmp_path, scratch_home, monkeypatch):
 @pytest.fixture
 def provider():
     with closing(Provider()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with closing(Postgres("fsync=off")) as server:
         yield server

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from hotcold.hooks import events
 from hotcold.server.app import build
-from hotcold.server.runtime import Runtime
+from hotcold.server.runtime import StdioRuntime
 from hotcold.service import interchange, recall, remember
 from hotcold.service.context import Context
 from hotcold.service.home import Home
@@ -27,6 +28,8 @@ RECORDINGS = Path(__file__).parent / "hosts"
 HOTCOLD = str(Path(sys.executable).parent / "hotcold")
 HOOK = HOTCOLD + "-hook"
 DAY = 86_400
+on_both = pytest.mark.parametrize("world", ["sqlite", "postgres"], indirect=True)
+on_postgres = pytest.mark.parametrize("world", ["postgres"], indirect=True)
 
 
 def ids_in(text):
@@ -143,7 +146,7 @@ class World:
     @contextmanager
     def client(self, stdio=False, env=None, **options):
         """A real MCP client, over stdio or to a server in this process."""
-        runtime = Runtime(str(self.path), None)
+        runtime = StdioRuntime(str(self.path), None)
         target = StdioServerParameters(
             command=HOTCOLD, args=["serve"], env=os.environ | (env or {}), cwd=self.project
         )

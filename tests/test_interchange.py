@@ -84,7 +84,6 @@ _RECORD = st.fixed_dictionaries(
 def test_any_import_is_idempotent_and_exports_again_the_same(tmp_path_factory, records):
     folder = tmp_path_factory.mktemp("trip")
     first, second = World(folder, folder / "a"), World(folder, folder / "b")
-    second.home.configuration = first.home.configuration
     assert load(first, records).skipped == 0 and load(first, records).imported == 0
     load(second, exported(first))
     assert exported(second) == exported(first)

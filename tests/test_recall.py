@@ -296,7 +296,9 @@ def test_the_index_after_edits_equals_a_rebuilt_one(world):
 
     def index():
         tables = ("terms", "words", "labels", "documents", "scopes")
-        return [world.home.store.db.rows(f"SELECT * FROM {table}") for table in tables]
+        return [
+            world.home.store.db.rows(f"SELECT * FROM {table} ORDER BY 1, 2, 3") for table in tables
+        ]
 
     before = index()
     assert reindex.rebuild(world.home.store) == 3 and index() == before

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple
 
 import typer
 
@@ -27,6 +27,7 @@ Project = Annotated[
         autocompletion=completion.projects,
     ),
 ]
+User = Annotated[str | None, typer.Option("--user", help="Act as this user. Default: you.")]
 MemoryId = Annotated[
     str, typer.Argument(metavar="ID", help="Such as m42.", autocompletion=completion.memory_ids)
 ]
@@ -54,10 +55,19 @@ def one_of(options: Sequence[str], about: str = "") -> dict[str, Any]:
     return {"help": listed, "autocompletion": completion.among(options)}
 
 
-def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:
+class Given(NamedTuple):
+    """The options that came before the command."""
+
+    project: str | None
+    user: str | None
+
+
+def workspace(ctx: typer.Context, project: str | None = None, user: str | None = None) -> Workspace:
     """`--project` may come before the command or after it."""
-    home = ctx.with_resource(closing(Home(locate())))
-    return Workspace(home, source="user", project=project or ctx.obj)
+    given: Given = ctx.obj
+    name = model.user_name(user) if (user := user or given.user) else None
+    home = ctx.with_resource(closing(Home(locate(), user=name)))
+    return Workspace(home, source="user", project=project or given.project)
 
 
 def joined(values: list[str] | None) -> str | None:

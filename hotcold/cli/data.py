@@ -32,7 +32,7 @@ def export(
     from hotcold.service import interchange
 
     ws = common.workspace(ctx, project)
-    only = bool(project or ctx.obj)
+    only = bool(project or ctx.obj.project)
     records = interchange.export(ws, only_project=only)
     # Some readers split lines at more than a newline.
     lines = (json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) for record in records)

@@ -89,7 +89,9 @@ def backfill(
     first, read = ws.store.memories.highest_id(), 0
     with common.progress() as bar:
         task = bar.add_task("Reading transcripts", total=sum(p.stat().st_size for p in paths))
-        for done, fresh in backfilling.learn(ws, paths, only_project=bool(project or ctx.obj)):
+        for done, fresh in backfilling.learn(
+            ws, paths, only_project=bool(project or ctx.obj.project)
+        ):
             bar.advance(task, done.stat().st_size)
             read += fresh
     kept = ws.store.memories.highest_id() - first

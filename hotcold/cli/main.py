@@ -19,6 +19,7 @@ from hotcold.cli import (
     search,
     setup,
     tier,
+    tokens,
     ui,
 )
 from hotcold.errors import HotcoldError
@@ -44,6 +45,7 @@ for panel, module in {
         app.command(name, rich_help_panel=panel)(command)
 for name, group in journal.GROUPS.items():
     app.add_typer(group, name=name, rich_help_panel="Learning")
+app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
 app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")
 
 
@@ -57,6 +59,7 @@ def _print_version(wanted: bool) -> None:
 def _options(
     ctx: typer.Context,
     project: common.Project = None,
+    user: common.User = None,
     version: Annotated[
         bool,
         typer.Option(
@@ -64,7 +67,7 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    ctx.obj = project
+    ctx.obj = common.Given(project, user)
 
 
 def main() -> None:

@@ -1,12 +1,13 @@
 """Commands that connect hotcold to its hosts."""
 
 import gc
+import os
 from typing import Annotated
 
 import typer
 
 from hotcold.cli import common
-from hotcold.errors import HotcoldError
+from hotcold.errors import HotcoldError, InputError
 from hotcold.service.home import locate
 
 Hosts = Annotated[
@@ -23,11 +24,41 @@ def serve(
     ctx: typer.Context,
     project: common.Project = None,
     for_plugin: Annotated[bool, typer.Option("--plugin", hidden=True)] = False,
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve holders of tokens over HTTP.")
+    ] = False,
+    address: Annotated[
+        str | None,
+        typer.Option("--host", help="With --http, the address to listen on. Default: 127.0.0.1."),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="With --http. Default: 8765.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(help="With --http, a name that clients reach it by; repeat for more."),
+    ] = None,
+    rate_limit: Annotated[
+        int | None,
+        typer.Option(min=1, help="With --http, requests a minute for each token. Default: 600."),
+    ] = None,
 ) -> None:
-    """Run the MCP server on stdio. Hosts start this themselves.
+    """Run the MCP server on stdio, as hosts do themselves, or over HTTP.
 
-    Example: hotcold serve --project shop
+    Example: hotcold serve --http --port 8765
     """
+    if ctx.obj.user or (http and (project or ctx.obj.project)):
+        raise InputError(
+            "A server's users and projects come from its tokens, or from the settings."
+        )
+    if http:
+        from hotcold.server.http import main
+
+        where = address or "127.0.0.1", 8765 if port is None else port
+        main.serve(locate(), *where, allow_host or [], rate_limit or 600)
+        return
+    if address or allow_host or rate_limit or port is not None:
+        raise InputError("--host, --port, --allow-host and --rate-limit go with --http.")
     # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
     gc.disable()
     if for_plugin:
@@ -41,7 +72,7 @@ def serve(
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    app.serve(locate(), project or ctx.obj)
+    app.serve(locate(), project or ctx.obj.project)
 
 
 def install(
@@ -55,6 +86,8 @@ def install(
     Example: hotcold install --host claude-desktop --dry-run
     """
     _change(host, removing=False, dry_run=dry_run, as_json=as_json)
+    if os.environ.get("HOTCOLD_DATABASE_URL"):
+        common.warn("Hosts may not inherit HOTCOLD_DATABASE_URL. Put database_url in config.toml.")
     if not dry_run:
         from hotcold.service import semantic
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common
+from hotcold.errors import InputError
 from hotcold.service.home import locate
 
 
@@ -24,7 +25,9 @@ def ui(
     """
     from hotcold.web.server import serve
 
-    serve(locate(), project or ctx.obj, port, open_browser=not no_open)
+    if ctx.obj.user:
+        raise InputError("The dashboard shows your own memory, so it takes no --user.")
+    serve(locate(), project or ctx.obj.project, port, open_browser=not no_open)
 
 
 COMMANDS = {"ui": ui}

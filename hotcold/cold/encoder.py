@@ -26,11 +26,11 @@ class Encoder:
             return None
         return self._vector([*ids[: min(_QUERY_TOKENS, len(ids) - 1)], ids[-1]])
 
-    def passages(self, text: str) -> bytes:
+    def passages(self, text: str) -> list[bytes]:
         """One vector for each window of the text, as signed bytes."""
         first, *body, last = ids = self._tokens(text)
         if not self._knows(text, ids):
-            return b""
+            return []
         starts = range(0, max(1, len(body) - _SHORTEST_TAIL), _WINDOW)
         return packed(
             self._vector([first, *body[start : start + _WINDOW], last]) for start in starts

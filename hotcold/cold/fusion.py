@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hotcold.cold.search import Found
 
-_FLATNESS = 10
+_FLATNESS = 5
 _REWRITE_WEIGHT = 0.5
 _RERANKER_WEIGHT = 1.0
 

@@ -1,6 +1,5 @@
 """Turns a query's text into weighted terms, authors and periods."""
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -43,14 +42,6 @@ class Query(NamedTuple):
     corrected: dict[str, str]
     topic: str
     statistics: Statistics
-
-
-def idf(statistics: Statistics, term: str) -> float:
-    """A term that no memory has counts like one that a single memory has."""
-    frequency = max(1, statistics.frequencies.get(term, 0))
-    return math.log(
-        1 + (max(statistics.documents, frequency) - frequency + 0.5) / (frequency + 0.5)
-    )
 
 
 def understand(
@@ -114,16 +105,16 @@ def _guesses(
 def _slot(statistics: Statistics, options: list[tuple[str, float]], tuning: Tuning) -> Slot:
     best = stem(options[0][0])
     weights = {
-        stem(word): weight * idf(statistics, stem(word))
+        stem(word): weight * statistics.idf(stem(word))
         for word, weight in reversed(options)
         if stem(word) in statistics.frequencies and (stem(word) == best or word not in STOP_WORDS)
     }
     exact = frozenset(weights)
     for short in _abbreviations(best) if tuning.abbreviation else ():
         if short in statistics.frequencies:
-            rarity = min(idf(statistics, best), idf(statistics, short))
+            rarity = min(statistics.idf(best), statistics.idf(short))
             weights.setdefault(short, tuning.abbreviation * rarity)
-    return Slot(idf(statistics, best), weights, exact)
+    return Slot(statistics.idf(best), weights, exact)
 
 
 def _abbreviations(term: str) -> list[str]:

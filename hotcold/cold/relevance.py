@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from hotcold.cold.query import Query, idf
+from hotcold.cold.query import Query
 from hotcold.cold.ranking import Match, Ranked
 
 _JUDGED = 10
@@ -37,7 +37,7 @@ class Judge:
             for number, score in item.context.items()
             if slots[number].idf
         )
-        length = math.sqrt(self._total / idf(self._query.statistics, ""))
+        length = math.sqrt(self._total / self._query.statistics.idf(""))
         return (held / self._total + cue_weight * min(1, cues)) * length / self._ease
 
     def balanced(self, ranked: Sequence[Ranked]) -> list[Ranked]:

@@ -1,8 +1,8 @@
 """A whole search. The order never depends on how much is asked for, so paging is exact."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from hotcold.cold import candidates, ranking
 from hotcold.cold.query import Query, understand
@@ -10,19 +10,14 @@ from hotcold.cold.ranking import Ranked
 from hotcold.cold.relevance import Judge
 from hotcold.cold.tuning import Tuning
 from hotcold.model import Filters
+from hotcold.store.embeddings import Compared
 from hotcold.store.search import Expression, any_of
 from hotcold.store.store import Store
 
 # Only the best of each source of candidates bring the turns around them.
 _WITH_TURNS = 20
+_NEAREST = 30
 _COMPLETIONS = 50
-
-
-class Nearness(Protocol):
-    """How close in meaning memories are to one query."""
-
-    def nearest(self, filters: Filters) -> list[int]: ...
-    def cosines(self, ids: Iterable[int]) -> dict[int, float]: ...
 
 
 class Request(NamedTuple):
@@ -33,7 +28,7 @@ class Request(NamedTuple):
     mode: str
     now: float
     tuning: Tuning = Tuning()
-    meaning: Callable[[str], Nearness | None] | None = None
+    meaning: Callable[[str], Compared | None] | None = None
 
 
 class Found(NamedTuple):
@@ -87,7 +82,7 @@ def _plain(store: Store, request: Request, query: Query, wanted: int) -> Iterato
     by_terms = candidates.by_terms(store.search, query, filters)
     sources = [by_terms, candidates.by_period(store.search, query, filters)]
     nearness = request.meaning and request.meaning(query.topic)
-    sources += [nearness.nearest(filters)] if nearness else []
+    sources += [nearness.nearest(filters, _NEAREST)] if nearness else []
     ranked = _ranked(store, request, query, sources, nearness)
     gates = {"balanced": judge.balanced, "precision": judge.precise, "unprompted": judge.unprompted}
     kept = gates.get(request.mode, list)(ranked)
@@ -119,11 +114,15 @@ def _ranked(
     request: Request,
     query: Query,
     sources: list[list[int]],
-    nearness: Nearness | None,
+    nearness: Compared | None,
 ) -> list[Ranked]:
     best = [number for source in sources for number in source[:_WITH_TURNS]]
     documents = store.search.documents(chain(*sources), request.filters, best)
     cosines = nearness.cosines(document.id for document in documents) if nearness else {}
+    if 0 < len(cosines) < len(documents):
+        # One that is not yet embedded is taken to be like the rest.
+        typical = sorted(cosines.values())[len(cosines) // 2]
+        cosines = {document.id: cosines.get(document.id, typical) for document in documents}
     pool = ranking.matches(query, documents, request.tuning)
     return ranking.rank(query, pool, cosines, request.tuning)
 

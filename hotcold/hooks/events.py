@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from hotcold import faults
-from hotcold.errors import HotcoldError, StoreBusyError
+from hotcold.errors import HotcoldError, StoreBusyError, StoreUnreachableError
+from hotcold.service import backlog
 from hotcold.service.conversation import Host
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
@@ -19,6 +20,9 @@ _STOP_WAIT_SECONDS = 2.5
 _CATCH_UP_SECONDS = 0.3
 # A larger store is left to the server and the command line, which have no deadline.
 _SNAPSHOT_IN_HOOK_BYTES = 20_000_000
+_REST_SECONDS = 60
+# What the hook prints if it is stopped at its deadline.
+IF_CUT_SHORT: dict[str, Any] = {}
 
 
 class Call:
@@ -38,6 +42,10 @@ class Call:
 
         cursor = harvest.harvest(ws, self.text("transcript_path"), self.until)
         return list(cursor.state.get("in_context", ()))
+
+    def read_later(self, *fields: str) -> None:
+        for name in fields:
+            backlog.note(self.home, self.text("session_id")[:200], self.text(name), self.folder)
 
     def text(self, name: str) -> str:
         value = self.event.get(name)
@@ -86,11 +94,14 @@ def _session_start(call: Call) -> dict[str, Any]:
     from hotcold.service import injection
 
     home = call.home
-    place = ":".join(
-        [call.folder, *(os.environ.get(f"HOTCOLD_{name}", "") for name in ("PROJECT", "AGENT"))]
-    )
+    owners = (os.environ.get(f"HOTCOLD_{name}", "") for name in ("PROJECT", "AGENT", "USER"))
+    place = ":".join([call.folder, *owners])
     try:
         ws = call.workspace()
+        if home.shared:
+            # A server that stops answering in mid-query raises nothing before the deadline.
+            late = "hotcold: The database did not answer in time. Run `hotcold doctor`."
+            IF_CUT_SHORT.update(call.output(injection.last_good(home, place), [late]))
         if ws.mode == "off":
             injection.watch(ws, call.text("transcript_path"))
             return {}
@@ -104,6 +115,7 @@ def _session_start(call: Call) -> dict[str, Any]:
     except (HotcoldError, OSError) as error:
         from hotcold import logs
 
+        call.read_later("transcript_path")
         logs.log_failure(home.path, "session_start_failed", error)
         faults.record(home.path, faults.describe(error), time.time())
         line = faults.pending(home.path) or f"hotcold: {faults.describe(error)}"
@@ -118,6 +130,7 @@ def _already_shown(call: Call, ws: Workspace) -> list[int]:
 
     until = time.monotonic() + _CATCH_UP_SECONDS
     with ws.store.db.waiting(0.3), suppress(StoreBusyError, OSError):
+        backlog.catch_up(ws.home, call.until)
         injection.catch_up(ws, until)
         injection.refresh_documents(ws, until + _CATCH_UP_SECONDS)
         if ws.session and call.text("source") in ("resume", "fork"):
@@ -141,8 +154,12 @@ def _harvest(call: Call) -> dict[str, Any]:
     # Compaction ends with a SubagentStop of no type, whose summary repeats old citations.
     if not call.text("session_id") or (name == "SubagentStop" and not call.text("agent_type")):
         return {}
-    ws = call.workspace()
-    paths = list(filter(None, map(call.text, ("transcript_path", "agent_transcript_path"))))
+    ws, fields = call.workspace(), ("transcript_path", "agent_transcript_path")
+    if ws.home.shared:
+        # Noted first, since the hook may be stopped while it waits for the database.
+        call.read_later(*fields)
+        backlog.catch_up(ws.home, call.until)
+    paths = list(filter(None, map(call.text, fields)))
     unreadable = None
     for path in paths:
         try:
@@ -154,7 +171,11 @@ def _harvest(call: Call) -> dict[str, Any]:
     if name.endswith("Stop"):
         harvest.end_turn(ws, call.text("last_assistant_message"))
     upkeep.after_turn(ws, ending=name == "SessionEnd")
-    if name == "Stop" and os.path.getsize(ws.home.store_path) < _SNAPSHOT_IN_HOOK_BYTES:
+    if (
+        name == "Stop"
+        and not ws.home.shared
+        and os.path.getsize(ws.home.store_path) < _SNAPSHOT_IN_HOOK_BYTES
+    ):
         from hotcold.service import backups
 
         backups.daily(ws)
@@ -178,14 +199,22 @@ def _timely(call: Call) -> dict[str, Any]:
             "file",
             well_formed(touched_file(call.text("tool_name"), arguments) or ""),
         )
-    if not subject.strip() or not os.path.exists(call.home.store_path):
+    home = call.home
+    if not subject.strip() or not (os.path.exists(home.store_path) or home.shared):
+        return {}
+    if home.shared and time.time() < (home.cache.get("out of reach") or 0) + _REST_SECONDS:
         return {}
     from hotcold.service import timely
 
     offer = {"prompt": timely.for_prompt, "file": timely.for_file, "error": timely.for_error}
     host = Host(subagent=call.text("agent_id"))
     ws = call.workspace()
-    return {} if ws.mode == "off" else call.output(offer[occasion](ws, host, subject))
+    try:
+        return {} if ws.mode == "off" else call.output(offer[occasion](ws, host, subject))
+    except StoreUnreachableError:
+        # Or every prompt and every file read would wait for it.
+        home.cache.set("out of reach", time.time())
+        raise
 
 
 _HANDLERS: dict[str, Callable[[Call], dict[str, Any]]] = {

@@ -43,7 +43,11 @@ class _Run:
             time.sleep(0.1)
         # Work cut short at SessionEnd is no fault: the next start finishes it.
         late = self.allowed != _SESSION_END_SECONDS
-        self.end({}, f"It was stopped after {self.allowed:.0f} seconds." if late else None)
+        events = None if self.host else sys.modules.get("hotcold.hooks.events")
+        self.end(
+            getattr(events, "IF_CUT_SHORT", {}),
+            f"It was stopped after {self.allowed:.0f} seconds." if late else None,
+        )
 
     def end(self, output: dict[str, Any], fault: str | None = None) -> NoReturn:
         self.ending.acquire()

@@ -12,6 +12,7 @@ from hotcold.hosts.files import Json
 from hotcold.hosts.hook_entries import Hooks
 from hotcold.hosts.host import NAME, Host
 from hotcold.hosts.launch import Launch
+from hotcold.model import CHAT_PROJECT
 from hotcold.server import catalog
 from hotcold.service.presence import CLIENT_VARIABLE
 
@@ -63,7 +64,7 @@ def _claude_desktop() -> Host:
         "Claude Desktop",
         folder.is_dir(),
         folder / "claude_desktop_config.json",
-        env={"HOTCOLD_PROJECT": catalog.CHAT_PROJECT},
+        env={"HOTCOLD_PROJECT": CHAT_PROJECT},
     )
 
 

@@ -14,7 +14,7 @@ def missing_files(memory: Memory, project: Project) -> list[str]:
     """Its files that are gone. Only the project that it belongs to can tell."""
     if not (memory.files and project.checkout and os.path.isdir(project.checkout)):
         return []
-    ours = memory.project == project.root
+    ours = memory.scope_id == project.scope_id
     return [
         path
         for path in memory.files

@@ -15,18 +15,20 @@ from hotcold import __version__, bundled
 from hotcold.errors import HotcoldError, StoreError
 from hotcold.server import catalog
 from hotcold.server.learning_tools import LearningTools
-from hotcold.server.runtime import Runtime
+from hotcold.server.runtime import Runtime, StdioRuntime
 from hotcold.server.tools import Tools
 from hotcold.service import resources
 
 
-def build(runtime: Runtime) -> MCPServer[Any]:
+def build(runtime: Runtime, *, hooked: bool = True) -> MCPServer[Any]:
+    """Without `hooked`, no hook can be reading the model's citations, whatever the host."""
     tools, learning = Tools(runtime), LearningTools(runtime)
     methods = [getattr(tools if hasattr(tools, name) else learning, name) for name in catalog.TOOLS]
     server: MCPServer[Any] = MCPServer(
         "hotcold",
         version=__version__,
-        instructions=bundled.resource("instructions.md"),
+        instructions=bundled.resource("instructions.md")
+        + ("" if hooked else f"\n\n{bundled.resource('remote.md')}"),
         tools=[_tool(runtime, method) for method in methods],
         log_level="CRITICAL",
     )
@@ -53,7 +55,7 @@ def build(runtime: Runtime) -> MCPServer[Any]:
 
 def serve(home: str, project: str | None) -> None:
     """Run on stdio until the host closes it."""
-    runtime = Runtime(home, project)
+    runtime = StdioRuntime(home, project)
     runtime.background.watch_queue()
     build(runtime).run()
     runtime.close()

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from hotcold.errors import HotcoldError
+from hotcold.errors import AccessError, HotcoldError
 from hotcold.service import backups, semantic
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
+from hotcold.store.database import Viewer
 
 _SNAPSHOT_CHECK_SECONDS = 600
 # The first look waits until the host has had its first answers.
@@ -46,21 +47,24 @@ class Background:
                 shared[semantic.IN_BACKGROUND] = False
 
         if semantic.encoder_if_any(asking) and semantic.any_pending(asking):
-            self._start("embedding", embed_all)
+            self._start("embedding", embed_all, asking.home.acting_for)
 
-    def watch_queue(self) -> None:
+    def watch_queue(self, *, for_tokens: bool = False) -> None:
         def watch() -> None:
             time.sleep(_FIRST_LOOK_SECONDS)
             while True:
-                self._start("queue", _drain)
+                self._start("queue", _drain_for_tokens if for_tokens else _drain)
                 time.sleep(_QUEUE_SECONDS)
 
         threading.Thread(target=watch, daemon=True).start()
 
-    def _start(self, name: str, chore: Callable[[Workspace], None]) -> None:
+    def _start(
+        self, name: str, chore: Callable[[Workspace], None], viewer: Viewer | None = None
+    ) -> None:
         def run() -> None:
             try:
                 with suppress(HotcoldError), closing(Home(self._home)) as home:
+                    home.acting_for = viewer
                     chore(Workspace(home, source="capture"))
             except Exception as error:  # noqa: BLE001
                 from hotcold import logs
@@ -78,3 +82,15 @@ def _drain(ws: Workspace) -> None:
         from hotcold.service import maintenance
 
         maintenance.drain(ws)
+
+
+def _drain_for_tokens(ws: Workspace) -> None:
+    """Each within its own grant, so that nothing else is sent to this server's provider."""
+    from hotcold.service import tokens
+
+    wanted = ws.settings.llm_provider != "off" or semantic.is_hosted(ws)
+    for token in ws.store.tokens.all() if wanted else ():
+        if token.writes and not token.revoked_at:
+            ws.home.acting_for = tokens.viewer_of(token)
+            with suppress(AccessError):
+                _drain(Workspace(ws.home, source="capture"))

@@ -29,5 +29,3 @@ TOOLS = {
 }
 # The rest are deferred: the model sees only their names until it asks for one.
 ALWAYS_LOADED = ("remember", "recall")
-# The project of a chat host, which has no folder to go by.
-CHAT_PROJECT = "chat"

@@ -5,7 +5,8 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
 
 from hotcold.errors import InputError, StoreError
 from hotcold.server.background import Background
@@ -14,12 +15,28 @@ from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 
 # In a host without hooks, a pause this long is taken to be a new conversation.
-_PAUSE_SECONDS = 30 * 60
+PAUSE_SECONDS = 30 * 60
 # The host's SessionStart hook may have run a little before this process began.
 _START_SLACK_SECONDS = 120
 
 
-class Runtime:
+class Runtime(Protocol):
+    """What the tools need of a transport."""
+
+    home_path: str
+    background: Background
+
+    def workspace(
+        self, project: str | None = None, *, starting: bool = False
+    ) -> AbstractContextManager[Workspace]: ...
+
+
+def require_on(ws: Workspace) -> None:
+    if ws.mode == "off":
+        raise InputError("hotcold is off in this project. `hotcold switch on` undoes that.")
+
+
+class StdioRuntime:
     def __init__(self, home: str, project: str | None) -> None:
         self.home_path, self._project = home, project
         self._folder = os.environ.get("CLAUDE_PROJECT_DIR")
@@ -42,10 +59,7 @@ class Runtime:
             folder = present.folder if present else self._folder
             try:
                 ws = Workspace(self._home, source="assistant", project=name, folder=folder)
-                if ws.mode == "off":
-                    raise InputError(
-                        "hotcold is off in this project. `hotcold switch on` undoes that."
-                    )
+                require_on(ws)
                 hosted = present.session if present else self._hosted_session(ws)
                 yield ws.in_session(hosted or self._conversation(starting))
                 self.background.snapshot(ws)
@@ -68,7 +82,7 @@ class Runtime:
     def _conversation(self, starting: bool) -> str:
         """One server outlives many chats, and is not told where they begin."""
         now = time.time()
-        paused = now - self._last_call > _PAUSE_SECONDS
+        paused = now - self._last_call > PAUSE_SECONDS
         if not self._own_session or paused or (starting and self._own_calls):
             self._own_session, self._own_calls = f"chat:{uuid.uuid4().hex}", 0
         self._last_call = now

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from hotcold import fields, text
+from hotcold.model import CHAT_PROJECT
 from hotcold.server import arguments as a
-from hotcold.server.catalog import CHAT_PROJECT
 from hotcold.server.runtime import Runtime
 from hotcold.service import (
     consolidate,
@@ -82,7 +82,7 @@ class Tools:
         project: a.Project = "",
     ) -> str:
         """Search memories from earlier sessions, best first. get_memories gives full text. Cite any
-        that you rely on by its bracketed id; outside Claude Code, also call mark_used."""
+        that you rely on by its bracketed id; without hotcold's hooks, also call mark_used."""
         with self._open(project) as ws:
             filters = recall.narrowed(
                 ws,
@@ -135,7 +135,7 @@ class Tools:
 
     def mark_used(self, ids: a.Strings, project: a.Project = "") -> str:
         """Record that these memories informed your answer, so that they are loaded in later
-        conversations. Not needed in Claude Code, which reads your citations."""
+        conversations. Not needed where hotcold's hooks gave you the <hotcold> block."""
         with self._open(project) as ws:
             numbers = fields.ids("ids", ids)
             counted = ledger.note_used(ws, "cited", numbers)

@@ -7,15 +7,18 @@ from hotcold import faults
 from hotcold.errors import HotcoldError, InputError, StoreError
 from hotcold.service.workspace import Workspace
 from hotcold.store import snapshots
-from hotcold.store.database import Database
-from hotcold.store.store import Store
+from hotcold.store.sqlite import SqliteDatabase
 from hotcold.times import DAY
 
 _MOST_SNAPSHOTS = 14
 
 
 def due(ws: Workspace) -> bool:
-    if not ws.settings.snapshot_budget_mb or not os.path.exists(ws.home.store_path):
+    if (
+        ws.home.shared
+        or not ws.settings.snapshot_budget_mb
+        or not os.path.exists(ws.home.store_path)
+    ):
         return False
     with suppress(FileNotFoundError):
         taken = map(os.path.getmtime, snapshots.listed(ws.home.store_path)[:1])
@@ -37,14 +40,12 @@ def daily(ws: Workspace) -> None:
     try:
         if shutil.disk_usage(path).free < 2 * os.path.getsize(path):
             raise StoreError("The disk is nearly full.")
-        taken = snapshots.take(ws.store.db, "daily", ws.now)
+        taken = snapshots.take(ws.store.file, "daily", ws.now)
         os.utime(taken, (ws.now, ws.now))
-        try:
-            _verify(taken)
-        except HotcoldError as error:
+        if not is_sound(taken, quick=True):
             # A copy of a damaged store must not push out the good ones.
             os.remove(taken)
-            raise StoreError("The store is damaged.") from error
+            raise StoreError("The store is damaged.")
         snapshots.trim(path, ws.settings.snapshot_budget_mb * 10**6, _MOST_SNAPSHOTS)
     except (HotcoldError, OSError) as error:
         faults.record(ws.home.path, f"No snapshot was taken. {faults.describe(error)}", ws.now)
@@ -52,12 +53,12 @@ def daily(ws: Workspace) -> None:
 
 def back_up(ws: Workspace, path: str | None) -> str:
     if not path:
-        return snapshots.take(ws.store.db, "manual", ws.now)
+        return snapshots.take(ws.store.file, "manual", ws.now)
     if os.path.isdir(path):
         path = os.path.join(path, f"hotcold-{ws.now:.0f}.db")
     if os.path.lexists(path):
         raise InputError(f"{path} already exists. Choose another name.")
-    return snapshots.write(ws.store.db, os.path.abspath(path))
+    return snapshots.write(ws.store.file, os.path.abspath(path))
 
 
 def restore(ws: Workspace, path: str | None) -> tuple[str, str]:
@@ -65,13 +66,15 @@ def restore(ws: Workspace, path: str | None) -> tuple[str, str]:
     from hotcold.service import repair
 
     home = ws.home
+    if home.shared:
+        raise InputError("The store is in PostgreSQL. Use pg_restore, or `hotcold import`.")
     if not (path := path or next(iter(snapshots.listed(home.store_path)), None)):
         raise InputError("There are no snapshots. Name a backup file.")
     if not os.path.isfile(path) or os.path.realpath(path) == os.path.realpath(home.store_path):
         raise InputError(f"{path} is not a backup file.")
     # Through a copy, so that migrating an older format leaves the backup as it is.
     with repair.scratch_store(home, path) as backup:
-        if problem := backup.db.first_problem():
+        if problem := backup.file.first_problem():
             raise InputError(f"{path} is damaged ({problem}). Nothing was changed.")
         if not backup.memories.highest_id():
             raise InputError(f"{path} has never held a memory. Nothing was changed.")
@@ -83,7 +86,7 @@ def holding(ws: Workspace, uids: list[str] | None) -> list[str]:
     found = snapshots.drafts(ws.home.store_path)
     for path in snapshots.listed(ws.home.store_path):
         try:
-            with closing(Database(path, wait=1, as_is=True)) as copy:
+            with closing(SqliteDatabase(path, wait=1, as_is=True)) as copy:
                 found += [path] * (uids is None or copy.holds_any(uids))
         except HotcoldError:
             found.append(path)
@@ -93,14 +96,14 @@ def holding(ws: Workspace, uids: list[str] | None) -> list[str]:
 
 def purge(ws: Workspace, paths: list[str]) -> None:
     """Delete these copies, after taking a clean one so that the store is not left without."""
-    if paths:
-        snapshots.take(ws.store.db, "after-purge", ws.now)
+    if paths and not ws.home.shared:
+        snapshots.take(ws.store.file, "after-purge", ws.now)
     for path in paths:
         with suppress(FileNotFoundError):
             os.remove(path)
 
 
-def _verify(path: str) -> None:
-    with closing(Store(path, wait=1, as_is=True)) as copy:
-        if problem := copy.db.first_problem(quick=True):
-            raise StoreError(problem)
+def is_sound(path: str, *, quick: bool = False) -> bool:
+    with suppress(StoreError), closing(SqliteDatabase(path, wait=1, as_is=True)) as copy:
+        return not copy.first_problem(quick=quick)
+    return False

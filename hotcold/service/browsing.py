@@ -45,17 +45,12 @@ def projects(ws: Workspace) -> list[Scope]:
 def in_project(ws: Workspace, scope_id: int) -> Workspace:
     for scope in projects(ws):
         if scope.id == scope_id:
-            return Workspace(ws.home, source=ws.source, project=scope.root or scope.name)
+            return ws.in_scope(scope.id)
     raise NotFoundError("There is no such project in this store.")
 
 
 def count_candidates(ws: Workspace) -> int:
     return ws.store.overview.count_candidates(ws.scope_ids())
-
-
-def candidates(ws: Workspace, limit: int, offset: int) -> list[Memory]:
-    """A page of the review queue, the surest first."""
-    return list(ws.visible(ws.store.overview.candidates(ws.scope_ids(), limit, offset)).values())
 
 
 def profile(ws: Workspace, memory_id: IdLike) -> Profile:

@@ -2,7 +2,7 @@
 
 from hotcold import likeness
 from hotcold.errors import InputError
-from hotcold.model import STATUSES, Filters, IdLike, Memory
+from hotcold.model import MAX_PAGE, STATUSES, IdLike, Memory, whole_number
 from hotcold.service import editing, ledger
 from hotcold.service.workspace import Workspace
 from hotcold.store.memories import Change
@@ -27,7 +27,7 @@ def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
         (other, likeness.claim(other.content[:1000].partition("\n")[0]))
         for status in STATUSES
         for other in ws.store.memories.leading(scope_ids, draft.memory_type, _COMPARED, status)
-        if _may_be_alike(draft, other)
+        if not other.binds_another(ws.user) and _may_be_alike(draft, other)
     ]
     for other, theirs in peers:
         # A rule that was replaced can be stated again.
@@ -57,16 +57,17 @@ def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
     return ws.require(memory.id)
 
 
-def pending(ws: Workspace, limit: int = 50) -> list[Memory]:
+def pending(ws: Workspace, limit: int = 50, offset: int = 0) -> list[Memory]:
     """The surest first."""
-    found = ws.store.memories.newest(Filters(ws.scope_ids(), statuses=("candidate",)), 1000)
-    return sorted(found, key=lambda memory: -memory.trust)[:limit]
+    limit = whole_number("limit", limit, 1, MAX_PAGE)
+    return list(ws.visible(ws.store.overview.candidates(ws.scope_ids(), limit, offset)).values())
 
 
 def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Memory:
     """It becomes an ordinary note, on trial. With `content`, it is reworded first."""
     with ws.store.write():
         memory = ws.require(memory_id)
+        editing.require_own_rule(ws, memory)
         if memory.status not in ("candidate", "rejected"):
             raise InputError(f"{memory.label} is {memory.status}, not a candidate.")
         if content:
@@ -79,6 +80,7 @@ def reject(ws: Workspace, memory_id: IdLike) -> Memory:
     """It is kept out of sight, so that it is not proposed again. A captured rule can be too."""
     with ws.store.write():
         memory = ws.require(memory_id)
+        editing.require_own_rule(ws, memory)
         if memory.status != "candidate" and (memory.source, memory.status) != ("capture", "active"):
             raise InputError(f"{memory.label} is not a candidate or a captured rule.")
         return editing.change(ws, memory, "rejected", status="rejected", pinned=False)

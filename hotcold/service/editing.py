@@ -3,7 +3,7 @@
 from typing import Any
 
 from hotcold import fields
-from hotcold.errors import InputError
+from hotcold.errors import AccessError, InputError
 from hotcold.hot import usage
 from hotcold.model import RATINGS, SCOPES, IdLike, Memory, choice
 from hotcold.service import ledger
@@ -59,7 +59,14 @@ def update(
         }
         if not values:
             return memory
+        require_own_rule(ws, memory)
+        if memory.owner != ws.user and "scope" in values:
+            raise AccessError(
+                f"Only the one who saved {memory.label} can take it out of the project."
+            )
         earlier = {name: getattr(memory, name) for name in values}
+        if values.get("memory_type") == "preference":
+            values["owner"] = ws.user
         if "scope" in values:
             values["scope_id"] = ws.ensure_scope(values["scope"])
         if "content" in values and memory.discredited:
@@ -105,6 +112,8 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
     reason = fields.label("reason", reason)
     with ws.store.write():
         memory = ws.require(memory_id)
+        if rating != "useful":
+            require_own_rule(ws, memory)
         values: dict[str, Any] = {"verdict": rating, "trust": _TRUST_AFTER.get(rating)}
         if rating == "useful":
             ledger.note_used(ws, "useful", [memory.id])
@@ -113,6 +122,12 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
             values["status"] = "active"
         detail = {"rating": rating, "reason": reason, "trust": [memory.trust, values["trust"]]}
         return change(ws, memory, "rated", detail, **values)
+
+
+def require_own_rule(ws: Workspace, memory: Memory) -> None:
+    """A preference is obeyed unasked, so no one may reword or retire another's."""
+    if memory.binds_another(ws.user):
+        raise AccessError(f"{memory.label} is someone else's preference. Save one of your own.")
 
 
 def successor(ws: Workspace, memory: Memory) -> int | None:

@@ -1,7 +1,7 @@
 """Episodes: related work, batched by task and time."""
 
 from hotcold import fields, text, times
-from hotcold.errors import InputError, NotFoundError
+from hotcold.errors import AccessError, InputError, NotFoundError
 from hotcold.model import MAX_FILES, IdLike, Memory, parse_id
 from hotcold.service.workspace import Workspace
 from hotcold.store.journal import Episode
@@ -46,10 +46,7 @@ def finish(ws: Workspace, episode: Episode) -> Episode:
         updated_at=ws.now,
         scope_id=episode.scope_id,
     )
-    if twin := ws.store.memories.same_text(memory):
-        # Routine work, done again: the latest episode stands for them all.
-        earlier = ws.store.journal.episodes(memory_id=twin.id)
-        ws.store.journal.delete("episodes", [each.id for each in earlier])
+    twin = ws.store.memories.same_text(memory)
     memory = twin or ws.store.memories.add([memory])[0]
     if not twin and ws.settings.llm_provider != "off" and _deserves_a_call(ws, episode):
         from hotcold.store.jobs import Job
@@ -66,7 +63,7 @@ def _deserves_a_call(ws: Workspace, episode: Episode) -> bool:
 
 
 def still_open(ws: Workspace, scope_id: int | None) -> list[Episode]:
-    return ws.store.journal.episodes(scope_id=scope_id, closed_at=None)
+    return ws.store.journal.episodes(scope_id=scope_id, closed_at=None, owner=ws.user)
 
 
 def start(ws: Workspace, title: str | None) -> Episode:
@@ -89,6 +86,8 @@ def close(ws: Workspace, episode_id: IdLike | None = None, outcome: str | None =
         )
         if not found or found[0].closed_at:
             raise NotFoundError("That episode is closed." if found else "No episode is open.")
+        if found[0].owner != ws.user:
+            raise AccessError("That episode is someone else's to close.")
         outcome = fields.label("outcome", outcome) or found[0].outcome
         return finish(ws, found[0]._replace(outcome=outcome, active_at=ws.now))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hotcold.capture import transcript
-from hotcold.errors import InputError
+from hotcold.errors import AccessError, InputError
 from hotcold.model import STATUSES, Filters, IdLike, Memory
 from hotcold.service import backups, sessions
 from hotcold.service.context import BLOCKS
@@ -81,6 +81,8 @@ def forget(ws: Workspace, memory_id: IdLike, *, purge: bool = False) -> Forgotte
 
 
 def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgotten:
+    if purge and ws.viewer.by_token:
+        raise AccessError("A token cannot delete the server's snapshots.")
     with ws.store.write():
         present = ws.visible(memory.id for memory in selection.memories)
         links = ws.store.links.touching(present)
@@ -110,7 +112,7 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
         or selection.tasks
         or any(m.source == "capture" for m in present.values())
     )
-    copies = backups.holding(ws, None if journal else uids)
+    copies = [] if ws.viewer.by_token else backups.holding(ws, None if journal else uids)
     if purge:
         backups.purge(ws, copies)
     echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]

@@ -57,6 +57,7 @@ def unlink(
             old = ws.require(found.to_id)
             hidden_by_it = old.status == "superseded" and found.relation == "supersedes"
             if hidden_by_it and not editing.successor(ws, old):
+                editing.require_own_rule(ws, old)
                 editing.change(ws, old, "restored", status="active")
         return gone
 
@@ -87,7 +88,8 @@ def _supersede(ws: Workspace, new: Memory, old: Memory) -> None:
     """The correction takes the old one's pin and standing, so it is seen wherever that was."""
     if new.status != "active":
         raise InputError(f"{new.label} is {new.status}, so it cannot supersede another memory.")
-    if new.scope_id != old.scope_id and new.scope != "global":
+    editing.require_own_rule(ws, old)
+    if new.scope_id != old.scope_id and (new.scope != "global" or old.owner != ws.user):
         raise InputError(
             f"{old.label} is seen where {new.label} is not, and would be lost there. "
             f"Give the correction the same scope ({old.scope}), or keep both."
@@ -97,6 +99,8 @@ def _supersede(ws: Workspace, new: Memory, old: Memory) -> None:
             raise InputError(f"{old.label} was already superseded by m{latest}. Supersede that.")
         return
     editing.change(ws, old, "superseded", {"by": new.uid}, status="superseded", pinned=False)
+    if new.scope_id == old.scope_id and new.memory_type != "preference":
+        ws.store.memories.pass_on_pins(old, new)
     ledger.carry_over(ws, old, new)
     if ws.store.ledger.usage(old.id).grace == "promoted":
         ledger.grant(ws, new, "promoted")

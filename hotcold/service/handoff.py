@@ -10,7 +10,11 @@ _EPISODES_CONSIDERED = 5
 
 def lines(ws: Workspace) -> list[str]:
     journal, project_id = ws.store.journal, ws.project_id()
-    worked = [e for e in journal.episodes(_EPISODES_CONSIDERED, scope_id=project_id) if e.is_work]
+    worked = [
+        e
+        for e in journal.episodes(_EPISODES_CONSIDERED, scope_id=project_id, owner=ws.user)
+        if e.is_work
+    ]
     # After compaction it is this session's own work that matters, whatever other windows did.
     worked.sort(key=lambda episode: not ws.session or episode.session != ws.session)
     tasks = journal.tasks(scope_id=project_id, status="open")

@@ -16,7 +16,7 @@ class _UndoError(Exception):
 def examine(ws: Workspace) -> str:
     """Check the file, then really write and search it. Raises an error that says what is wrong."""
     store = ws.store
-    if problem := store.db.first_problem():
+    if not ws.home.shared and (problem := store.file.first_problem()):
         raise StoreError(
             f"{ws.home.store_path} is damaged ({problem}). Run `hotcold doctor --fix`."
         )
@@ -33,6 +33,5 @@ def examine(ws: Workspace) -> str:
             raise _UndoError
     except _UndoError:
         total = sum(scope.memories for scope in store.scopes.all())
-        return (
-            f"{text.memories(total)}, written and searched with SQLite {store.db.sqlite_version}."
-        )
+        who = f" You are {ws.user}." * bool(ws.user)
+        return f"{text.memories(total)}, written and searched with {store.db.version()}.{who}"

@@ -11,6 +11,8 @@ from hotcold import __version__
 from hotcold.cache import Cache
 from hotcold.errors import StoreError
 from hotcold.hot.policy import Policy
+from hotcold.model import user_name
+from hotcold.store.database import Viewer
 from hotcold.store.store import Store
 
 if TYPE_CHECKING:
@@ -27,37 +29,61 @@ def locate(path: str | os.PathLike[str] | None = None) -> str:
 class Home:
     """`wait` is how many seconds a write may queue behind another process."""
 
-    def __init__(self, path: str, wait: float = 30, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        path: str,
+        wait: float = 30,
+        clock: Callable[[], float] = time.time,
+        *,
+        loaded: dict[str, Any] | None = None,
+        user: str | None = None,
+    ) -> None:
         self.path = path
         self.store_path = os.path.join(path, STORE_NAME)
         self.cache = Cache(path)
         self.clock = clock
         # Things that are costly to make and that this process may use again, such as a model.
-        self.loaded: dict[str, Any] = {}
-        self._wait = wait
-        self._file = 0
+        self.loaded = {} if loaded is None else loaded
+        # A token's holder, in place of this machine's own user.
+        self.acting_for: Viewer | None = None
+        self._wait, self._user = wait, user
+        self._opened_on = 0
         self._store: Store | None = None
         self._validated: tuple[str, dict[str, Any]] | None = None
+        self._own: Viewer | None = None
         try:
             os.makedirs(path, mode=0o700, exist_ok=True)
         except OSError as error:
             raise StoreError(f"The home {path} cannot be created: {error.strerror}.") from error
 
     @property
+    def shared(self) -> bool:
+        """Whether the store is in PostgreSQL."""
+        return bool(self._known()["database"])
+
+    @property
+    def viewer(self) -> Viewer:
+        if not self._own:
+            user = self._user or (self._known()["user"] if self.shared else "")
+            self._own = Viewer(user, self._known()["machine"] if self.shared else "")
+        return self.acting_for or self._own
+
+    @property
     def store(self) -> Store:
         if self._store is None:
             if not os.path.exists(self.store_path) and os.access(self.path, os.W_OK):
                 _make_private(self.path)
-            self._store = Store(self.store_path, self._wait)
-            self._file = os.stat(self.store_path).st_ino
+            self._store = self._connect() if self.shared else Store.at(self.store_path, self._wait)
+            self._opened_on = self._whereabouts()
+        self._store.db.viewer = self.viewer
         return self._store
 
     def close_if_replaced(self) -> None:
-        """For a long-lived process: a repair moves the file, and writes to the old one are lost."""
-        if self._store and not (
-            os.path.exists(self.store_path) and os.stat(self.store_path).st_ino == self._file
-        ):
-            self.close()
+        """For a long-lived process: a repair moves the file, or the settings name another store."""
+        if self._store:
+            self.configuration()
+            if self._whereabouts() != self._opened_on:
+                self.close()
 
     def configuration(self) -> "tuple[Settings, Policy]":
         """The current settings and policy. They are validated again only when they change."""
@@ -67,25 +93,49 @@ class Home:
         if not known or known["stamp"] != stamp(known["policy_path"]):
             known = self._validate()
             self.cache.set(key, known)
-        self._validated = key, known
+        if not self._validated or self._validated[1] is not known:
+            self._validated, self._own = (key, known), None
         settings = cast("Settings", SimpleNamespace(**known["settings"]))
         return settings, Policy(**known["policy"])
 
     def secret(self, name: str) -> str:
         """A setting that is never cached, and so is read from its source each time."""
-        from pathlib import Path
+        if not (value := os.environ.get(f"HOTCOLD_{name.upper()}")):
+            from pathlib import Path
 
-        from hotcold import config
+            from hotcold.toml_file import read_toml
 
-        return str(getattr(config.load(Path(self.path, "config.toml")), name))
+            path = Path(self.path, "config.toml")
+            value = read_toml(path).get(name, "") if path.exists() else ""
+        return str(value).strip()
 
     def close(self, *, checkpoint: bool = True) -> None:
         if self._store:
             self._store.close(checkpoint=checkpoint)
             self._store = None
-            for name in [name for name in self.loaded if name.startswith("vectors:")]:
-                del self.loaded[name]
+            for name in [name for name in self.loaded.copy() if name.startswith("vectors:")]:
+                self.loaded.pop(name, None)
         self.cache.close()
+
+    def _known(self) -> dict[str, Any]:
+        if not self._validated:
+            self.configuration()
+        assert self._validated
+        return self._validated[1]
+
+    def _whereabouts(self) -> int:
+        if self.shared:
+            return int(self._known()["database"])
+        return os.stat(self.store_path).st_ino if os.path.exists(self.store_path) else 0
+
+    def _connect(self) -> Store:
+        try:
+            from hotcold.store.postgres.database import PostgresDatabase
+        except ImportError as error:
+            raise StoreError(
+                "database_url needs the `postgres` extra, which is not installed."
+            ) from error
+        return Store(PostgresDatabase(self.secret("database_url"), self._wait))
 
     def _inputs(self) -> list[object]:
         variables = sorted((k, os.environ[k]) for k in os.environ if k.startswith("HOTCOLD_"))
@@ -95,18 +145,24 @@ class Home:
         return [__version__, variables, *map(stamp, paths)]
 
     def _validate(self) -> dict[str, Any]:
+        import platform
         from pathlib import Path
 
         from hotcold import config
         from hotcold.hot import policy_file
 
         settings = config.load(Path(self.path, "config.toml"))
+        url = settings.database_url
         path = policy_file.locate(settings.policy, self.path)
         return {
             "stamp": stamp(str(path)),
             "policy_path": str(path),
             "policy": policy_file.load(path)._asdict(),
             "settings": settings.model_dump(),
+            # Enough to notice a change by, and too little to check a guess at its password.
+            "database": url and 1 + zlib.crc32(url.encode()) % 65_521,
+            "user": url and user_name(settings.user or config.login_name()),
+            "machine": platform.node(),
         }
 
 

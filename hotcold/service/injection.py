@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from hotcold.errors import StoreBusyError
+from hotcold.errors import AccessError, StoreBusyError
 from hotcold.service import conversation, ledger
 from hotcold.service.context import BLOCKS, Context
 from hotcold.service.conversation import Host
@@ -48,7 +48,9 @@ def watch(ws: Workspace, transcript: str) -> None:
 def catch_up(ws: Workspace, until: float) -> None:
     """Finish the transcripts of the project's last sessions, which may have crashed."""
     sessions, project_id = ws.store.sessions, ws.project_id()
-    for session in sessions.latest(project_id, _SESSIONS_TO_CATCH_UP) if project_id else []:
+    for session in (
+        sessions.latest(project_id, _SESSIONS_TO_CATCH_UP, here=True) if project_id else []
+    ):
         for path, read_to, _ in sessions.cursors(session.id).values():
             if (
                 os.path.isfile(path)
@@ -74,7 +76,7 @@ def refresh_documents(ws: Workspace, until: float) -> None:
 def on_request(ws: Workspace) -> str:
     """The block for a caller that may have no hooks. Asking for it shows that work has begun."""
     context = Context(ws)
-    with ws.store.db.waiting(1), suppress(StoreBusyError), ledger.account(ws) as page:
+    with ws.store.db.waiting(1), suppress(StoreBusyError, AccessError), ledger.account(ws) as page:
         _enter(ws, page, context, ())
         page.work()
     return "\n".join(filter(None, [context.block(), context.pin_warning()]))

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import BinaryIO
 
 from hotcold.errors import NotFoundError
@@ -54,6 +55,15 @@ def import_records(
         return Importer(ws.store, to).run(items)
     with tempfile.TemporaryDirectory(prefix="hotcold-") as folder:
         path = os.path.join(folder, "copy.db")
-        ws.store.db.copy_to(path)
-        with closing(Store(path, wait=0)) as copy:
-            return Importer(copy, to).run(items)
+        if not ws.home.shared:
+            ws.store.file.copy_to(path)
+        with closing(Store.at(path, wait=0)) as copy:
+            copy.db.viewer = ws.viewer
+            if ws.home.shared:
+                # Rolling back a real import would keep the whole team waiting while it ran.
+                Importer(copy, to).run(("the store", record) for record in export(ws))
+                with copy.write():
+                    copy.db.reserve_memory_ids(ws.store.memories.highest_id())
+            return Importer(copy, replace(to, project=to.project._replace(scope_id=None))).run(
+                items
+            )

@@ -99,6 +99,7 @@ class Account:
 @contextmanager
 def account(ws: Workspace) -> Iterator[Account]:
     """Write to the workspace's session. Outside one, a day's commands stand in for it."""
+    ws.viewer.require_writing()
     with ws.store.write(durable=False):
         yield Account(ws, ws.session or f"by-hand:{ws.ensure_scope('project')}:{ws.now // DAY:.0f}")
 

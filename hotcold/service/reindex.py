@@ -1,8 +1,5 @@
 """Rebuilds the search index from the memories."""
 
-from itertools import islice
-
-from hotcold.model import STATUSES, Filters
 from hotcold.store.store import Store
 
 
@@ -11,10 +8,8 @@ def rebuild(store: Store) -> int:
     total = 0
     with store.write():
         store.index.clear()
-        memories = store.memories.each(
-            Filters([s.id for s in store.scopes.all()], statuses=STATUSES)
-        )
-        while batch := list(islice(memories, 2000)):
+        for batch in store.memories.everyones():
             store.index.add(batch)
             total += len(batch)
+    store.db.settle()
     return total

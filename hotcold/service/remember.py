@@ -1,9 +1,11 @@
 """Saves a note: reinforces an exact repeat, supersedes on request, and points out conflicts."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hotcold import fields, likeness
 from hotcold.cold import neighbours
+from hotcold.errors import StoreError
 from hotcold.model import MAX_FILES, MAX_TAGS, Memory
 from hotcold.service import deferred, editing, graph, ledger
 from hotcold.service.workspace import Workspace
@@ -61,6 +63,9 @@ def remember(
         tasks = fields.items("closes", closes, MAX_TAGS, r",;\s")
         closed = [deferred.close(ws, task, memory_id=memory.id).id for task in tasks]
         memory = ws.require(memory.id)
+    # After the commit, so that no writer waits for this search, and its failure undoes nothing.
+    conflicts, similar = list[Memory](), list[Memory]()
+    with suppress(StoreError):
         conflicts, similar = _compare(ws, memory)
     return Saved(memory, bool(twin), text != content.strip(), replaced, conflicts, similar, closed)
 
@@ -69,6 +74,7 @@ def _draft(
     ws: Workspace, text: str, given: dict[str, Any], scope: str | None, old: Memory | None
 ) -> Memory:
     draft = Memory(text, source=ws.source, session=ws.session, created_at=ws.now, updated_at=ws.now)
+    draft = draft._replace(author=ws.user or None)
     if old:
         # A correction is the same kind of note, in the same place, unless the caller says not.
         kept = ("memory_type", "importance", "tags", "files")

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 from hotcold import faults, text
 from hotcold.errors import StoreDamagedError, StoreError
-from hotcold.service import reindex
+from hotcold.service import backups, reindex
 from hotcold.service.context import BLOCKS
 from hotcold.service.home import STORE_NAME, Home
 from hotcold.service.workspace import Workspace
@@ -21,7 +21,8 @@ def fix(ws: Workspace) -> str:
     ws.home.cache.close()
     shutil.rmtree(os.path.join(ws.home.path, "cache"), ignore_errors=True)
     try:
-        indexed = reindex.rebuild(ws.store) if not ws.store.db.first_problem() else None
+        sound = ws.home.shared or not ws.store.file.first_problem()
+        indexed = reindex.rebuild(ws.store) if sound else None
     except StoreDamagedError:
         indexed = None
     report = (
@@ -41,7 +42,7 @@ def scratch_store(home: Home, copy_of: str | None) -> Iterator[Store]:
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{copy_of}{suffix}", path + suffix)
         try:
-            store = Store(path, wait=1)
+            store = Store.at(path, wait=1)
         except StoreError as error:
             raise type(error)(str(error).replace(path, copy_of or path)) from error
         with closing(store):
@@ -52,18 +53,21 @@ def replace_store(ws: Workspace, new: Store, reason: str) -> str:
     """Put `new` in the live store's place, and return where the old contents are kept."""
     home = ws.home
     try:
-        sound = not home.store.db.first_problem()
+        sound = not home.store.file.first_problem()
     except StoreDamagedError:
         sound = False
     if sound:
-        kept = snapshots.take(home.store.db, reason, ws.now)
+        kept = snapshots.take(home.store.file, reason, ws.now)
         with new.write():
-            new.db.reserve_ids(home.store.db.highest_ids())
+            new.file.reserve_ids(home.store.file.highest_ids())
     else:
         home.close()
         kept = _set_aside(ws)
+    with new.write():
+        # Or one that has been revoked since would work again.
+        new.tokens.revoke([token.id for token in new.tokens.all()], ws.now)
     # Through SQLite, so that other processes with the file open see the change.
-    home.store.db.copy_from(new.db)
+    home.store.file.copy_from(new.file)
     home.cache.evict(BLOCKS)
     return kept
 
@@ -74,9 +78,11 @@ def _salvage(ws: Workspace) -> str:
     whole = repair.is_whole(home.store_path)
     # A snapshot fills the gaps, but could also bring back what was forgotten since, so it is used
     # only when there are gaps.
-    base = None if whole else next(filter(_is_sound, snapshots.listed(home.store_path)), None)
+    base = (
+        None if whole else next(filter(backups.is_sound, snapshots.listed(home.store_path)), None)
+    )
     with scratch_store(home, base) as new:
-        readable = repair.salvage(home.store_path, new.db)["memories"]
+        readable = repair.salvage(home.store_path, new.file)["memories"]
         total = reindex.rebuild(new)
         kept = replace_store(ws, new, "before-repair")
     report = f"The store was damaged. {text.memories(readable)} could be read"
@@ -88,12 +94,6 @@ def _salvage(ws: Workspace) -> str:
     else:
         report += "; the unreadable records are lost, as there is no snapshot"
     return f"{report}. The damaged file is kept in {kept}."
-
-
-def _is_sound(path: str) -> bool:
-    with suppress(StoreError), closing(Store(path, wait=1, as_is=True)) as copy:
-        return not copy.db.first_problem()
-    return False
 
 
 def _set_aside(ws: Workspace) -> str:

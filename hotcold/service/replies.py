@@ -24,8 +24,11 @@ _GROUPS_SHOWN = 30
 
 def line(ws: Workspace, memory: Memory, shown: str | None = None, *notes: str | None) -> str:
     """A memory as one line of a list."""
-    facts = [memory.author or memory.memory_type, times.day(memory.created_at)]
-    if memory.project not in (None, ws.project.root, ws.project.name):
+    speaker = memory.author if memory.author != memory.owner else None
+    facts = [speaker or memory.memory_type, times.day(memory.created_at)]
+    if memory.owner not in ("", ws.user):
+        facts.append(f"by {memory.owner}")
+    if memory.project and memory.scope_id != ws.project_id():
         facts.append(f"in {memory.project}")
     doubts = render.warnings(memory, ws.project)
     about = text.one_line("; ".join([", ".join(facts), *doubts, *filter(None, notes)]))
@@ -41,7 +44,7 @@ def labels(ids: Iterable[int]) -> str:
 
 def saved(ws: Workspace, result: Saved) -> str:
     memory = result.memory
-    ours = memory.project in (ws.project.root, ws.project.name)
+    ours = memory.scope_id == ws.project_id()
     where = f"in {ws.project.name if ours else memory.project}" if memory.project else memory.scope
     facts = [memory.memory_type, text.one_line(where), *["pinned"] * memory.pinned]
     facts += render.warnings(memory, ws.project)
@@ -238,7 +241,8 @@ def statistics(stats: dict[str, Any]) -> str:
     }
     lines = [f"{text.memories(stats['memories'])} can be seen from {stats['project']}."]
     lines += [f"{name}: {_counts(counts)}." for name, counts in rows.items() if counts]
-    lines.append(f"Store: {stats['store_bytes'] / 1e6:.1f} MB.")
+    if stats["store_bytes"]:
+        lines.append(f"Store: {stats['store_bytes'] / 1e6:.1f} MB.")
     return "\n".join(map(text.one_line, lines))
 
 
@@ -254,6 +258,7 @@ def _in_full(ws: Workspace, detail: Detail) -> str:
         f"importance {memory.importance}",
         f"from {memory.source}",
         memory.author and f"by {memory.author}",
+        memory.owner not in ("", memory.author) and f"saved by {memory.owner}",
         times.minute(memory.created_at),
         memory.pinned and "pinned",
         memory.tags and f"tags: {', '.join(memory.tags)}",

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from hotcold.cold.search import Nearness
 from hotcold.errors import BadReplyError, HotcoldError, InputError, StoreError
 from hotcold.model import Memory
 from hotcold.redact import redact
 from hotcold.service.workspace import Workspace
+from hotcold.store.embeddings import Compared
 
 if TYPE_CHECKING:
     from hotcold.cold.encoder import Encoder
@@ -90,7 +90,7 @@ def encoder_if_any(ws: Workspace) -> "Encoder | None":
     return None
 
 
-def meaning(ws: Workspace, query: str) -> Callable[[str], Nearness | None] | None:
+def meaning(ws: Workspace, query: str) -> Callable[[str], Compared | None] | None:
     """Call before the search's transaction, since it may write, or wait for a provider."""
     vector_of: Callable[[str], Vectors | None]
     if is_hosted(ws):
@@ -112,10 +112,12 @@ def meaning(ws: Workspace, query: str) -> Callable[[str], Nearness | None] | Non
         with ws.store.db.waiting(0.2), suppress(StoreError, BadReplyError):
             _embed_batch(ws, searching=True)
 
-    def compare(text: str) -> Nearness | None:
+    def compare(text: str) -> Compared | None:
         if (vector := vector_of(text)) is None:
             return None
         name = model_name(ws)
+        if served := ws.store.embeddings.served(name, vector.tolist()):
+            return served
         key = f"vectors:{len(vector)}:{name}"
         index: VectorIndex = ws.home.loaded.setdefault(key, VectorIndex(name, len(vector)))
         return index.compare(ws.store, vector)
@@ -153,7 +155,9 @@ def _scope_ids(ws: Workspace) -> list[int]:
 def _embed_batch(ws: Workspace, *, searching: bool) -> int:
     store, name = ws.store, model_name(ws)
     memories = store.memories.get(store.embeddings.pending(name, _scope_ids(ws), _BATCH))
-    vectors: dict[int, bytes | None] = {n: None for n in memories if store.embeddings.has(name, n)}
+    vectors: dict[int, list[bytes] | None] = {
+        n: None for n in memories if store.embeddings.has(name, n)
+    }
     texts = {
         number: spoken(memory)
         for number, memory in memories.items()
@@ -169,17 +173,17 @@ def _embed_batch(ws: Workspace, *, searching: bool) -> int:
     return len(vectors)
 
 
-def _local(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, bytes]:
+def _local(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, list[bytes]]:
     model, until = encoder(ws), time.monotonic() + (_INLINE_SECONDS if searching else math.inf)
     return {n: model.passages(text) for n, text in texts.items() if time.monotonic() < until}
 
 
-def _hosted(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, bytes]:
+def _hosted(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, list[bytes]]:
     from hotcold.cold.vectors import packed
     from hotcold.llm.embeddings import windows
     from hotcold.service import providers
 
-    vectors = dict.fromkeys(texts, b"")
+    vectors: dict[int, list[bytes]] = {number: [] for number in texts}
     parts = ((number, part) for number, text in texts.items() for part in windows(text))
     while batch := list(islice(parts, _WINDOWS_IN_A_CALL)):
         found = providers.embed(ws, [part for _, part in batch], searching=searching)

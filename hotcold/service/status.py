@@ -1,6 +1,5 @@
 """How the hot tier is doing, and what the store holds."""
 
-import os
 from collections import Counter
 from typing import Any
 
@@ -68,14 +67,19 @@ def statistics(ws: Workspace) -> dict[str, Any]:
         "by_scope": dict(by_scope.most_common()),
         "by_status": dict(by_status.most_common()),
         "links": ws.store.links.counts(scope_ids),
-        "store_bytes": os.path.getsize(ws.home.store_path),
+        "store_bytes": None if ws.viewer.by_token else ws.store.db.size(),
         "projects": projects(ws),
     }
 
 
 def projects(ws: Workspace) -> list[dict[str, Any]]:
     return [
-        {"name": scope.name, "folder": scope.root, "memories": scope.memories}
+        {
+            "name": scope.name,
+            "folder": scope.root,
+            "remote": scope.remote,
+            "memories": scope.memories,
+        }
         for scope in ws.store.scopes.all()
         if scope.kind == "project" and scope.memories
     ]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hotcold.hot import salience, selection
 from hotcold.hot.selection import MAX_CANDIDATES, Candidate
-from hotcold.model import Usage
+from hotcold.model import Memory, Usage
 from hotcold.service.workspace import Workspace
 from hotcold.store.sessions import Session
 
@@ -42,7 +42,14 @@ def survey(ws: Workspace) -> Survey:
     memories |= store.memories.get(ids - memories.keys())
     usages = store.ledger.usages(memories)
     candidates = [
-        selection.assess(ws.policy, memory, usages.get(number, Usage()), at)
-        for number, memory in memories.items()
+        assess(ws, memory, usages.get(number, Usage()), at) for number, memory in memories.items()
     ]
     return Survey(candidates, at, recent, uses)
+
+
+def assess(ws: Workspace, memory: Memory, usage: Usage, at: salience.Moment) -> Candidate:
+    """A teammate's preference has no claim but the one that this user gives it."""
+    candidate = selection.assess(ws.policy, memory, usage, at)
+    if memory.binds_another(ws.user) and candidate.claim not in ("pinned", "promoted"):
+        return candidate._replace(claim=None, earned=False)
+    return candidate

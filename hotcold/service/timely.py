@@ -84,7 +84,7 @@ def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: s
     sound = [
         m
         for m in found
-        if (m.fit_to_inject or m.status == "candidate")
+        if (ws.may_inject(m) or m.status == "candidate")
         and not (m.session and m.session == ws.session)
     ]
     if not sound:

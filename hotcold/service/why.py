@@ -7,7 +7,7 @@ from hotcold import text
 from hotcold.hot import salience, selection, usage
 from hotcold.hot.selection import Candidate
 from hotcold.model import IdLike
-from hotcold.service import editing
+from hotcold.service import editing, tier
 from hotcold.service.context import Context
 from hotcold.service.workspace import Workspace
 from hotcold.times import DAY, iso
@@ -22,7 +22,7 @@ def explain(ws: Workspace, memory_id: IdLike) -> dict[str, Any]:
     ws = ws.beside(memory)
     context, policy = Context(ws), ws.policy
     at, state = context.survey.at, ws.store.ledger.usage(memory.id)
-    candidate = selection.assess(policy, memory, state, at)
+    candidate = tier.assess(ws, memory, state, at)
     hot = memory.id in {c.memory.id for c in context.hot}
     signals = salience.signals(policy, memory, state, at)
     return {
@@ -73,6 +73,8 @@ def _reason(ws: Workspace, context: Context, candidate: Candidate, hot: bool) ->
         return f"It is rated {memory.verdict}."
     if not memory.fit_to_inject:
         return "It comes from a file that the host loads by itself."
+    if not candidate.claim and memory.binds_another(ws.user):
+        return "It is someone else's preference."
     if state.hold:
         return "It was demoted by hand."
     if not candidate.claim:
@@ -122,10 +124,8 @@ def _sessions_until(ws: Workspace, context: Context, start: Candidate, *, hot: b
         else:
             state = usage.shown(state)
         at = salience.moment(at.now + DAY, {**at.clocks, memory.scope_id: clock}, [])
-        tier = selection.select(
-            [*rivals, selection.assess(ws.policy, memory, state, at)], context.room
-        )
-        if hot == any(c.memory.id == memory.id for c in tier):
+        chosen = selection.select([*rivals, tier.assess(ws, memory, state, at)], context.room)
+        if hot == any(c.memory.id == memory.id for c in chosen):
             return sessions
         if not hot and start.claim in ("pinned", "rule"):
             break

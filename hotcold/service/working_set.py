@@ -58,5 +58,5 @@ def choose(
     return [
         memory
         for memory in ws.visible(best).values()
-        if memory.fit_to_inject and memory.scope_id in scope_ids and memory.id not in held
+        if ws.may_inject(memory) and memory.scope_id in scope_ids and memory.id not in held
     ][:SIZE]

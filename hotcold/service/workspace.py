@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 
 from hotcold import project as projects
-from hotcold.errors import InputError, NotFoundError
-from hotcold.model import IdLike, Memory, parse_id
+from hotcold.errors import AccessError, InputError, NotFoundError
+from hotcold.model import CHAT_PROJECT, IdLike, Memory, parse_id
 from hotcold.service.home import Home, stamp
+from hotcold.store.scopes import Scope
 from hotcold.store.store import Store
 
 
@@ -25,16 +26,22 @@ class Workspace:
     ) -> None:
         self.home = home
         self.settings, self.policy = home.configuration()
+        self.viewer = home.viewer
+        self.user = self.viewer.user
         self.source = source
-        self.agent = agent or self.settings.agent or None
         self.session = session
-        self._project_id: int | None = None
         self.now = round(home.clock(), 6)
-        name = (project or "").strip() or self.settings.project
-        if name:
-            self._project = projects.named(name)
+        name = (project or "").strip()
+        if self.viewer.by_token:
+            self.agent = self.viewer.agent
+            self._project = self._granted(name)
         else:
-            self._project = projects.containing(folder or os.getcwd())
+            self.agent = agent or self.settings.agent or None
+            name = name or self.settings.project
+            self._project = (
+                projects.named(name) if name else projects.containing(folder or os.getcwd())
+            )
+        self._found: projects.Project | None = None
 
     @property
     def store(self) -> Store:
@@ -42,38 +49,31 @@ class Workspace:
 
     @property
     def project(self) -> projects.Project:
-        """A project given by name gains its folder here, if the store knows one."""
-        if not self._project.root and (found := self.store.scopes.find_project(self._project)):
-            self._project = projects.named(found[1]) if found[1] else self._project
-        return self._project
+        """With its id if it is stored. One given by name gains any folder that the store knows."""
+        if not self._found and (scope := self.store.scopes.find_project(self._project)):
+            known = self._project if self._project.root else self._opened(scope)
+            self._found = known._replace(scope_id=scope.id)
+        return self._found or self._project
+
+    def project_id(self) -> int | None:
+        return self.project.scope_id
 
     def in_session(self, session: str | None) -> "Workspace":
         other = object.__new__(Workspace)
         vars(other).update(vars(self), session=session)
         return other
 
-    def beside(self, memory: Memory) -> "Workspace":
-        """This workspace, or one in the memory's own project if that is another."""
-        if memory.scope_id in self.scope_ids():
-            return self
-        return Workspace(self.home, source=self.source, project=memory.project, agent=self.agent)
-
     def in_scope(self, scope_id: int) -> "Workspace":
         """A fresh workspace, in that scope if it is a project."""
-        scope = self.store.scopes.get(scope_id)
-        other = self.in_session(None)
+        scope, other = self.store.scopes.get(scope_id), self.in_session(None)
         other.now = round(self.home.clock(), 6)
         if scope.kind == "project":
-            other._project = (
-                projects.named(scope.root) if scope.root else projects.Project(scope.name)
-            )
-            other._project_id = scope_id
+            other._project = other._found = self._opened(scope)
         return other
 
-    def project_id(self) -> int | None:
-        if not self._project_id and (found := self.store.scopes.find_project(self._project)):
-            self._project_id = found[0]
-        return self._project_id
+    def beside(self, memory: Memory) -> "Workspace":
+        """This workspace, or one in the memory's own project if that is another."""
+        return self if memory.scope_id in self.scope_ids() else self.in_scope(memory.scope_id)
 
     @property
     def mode(self) -> str:
@@ -106,11 +106,14 @@ class Workspace:
         if scope == "global":
             return self.store.scopes.ensure("global")
         if not self.agent:
-            raise InputError("The agent scope needs an agent's name. Set HOTCOLD_AGENT.")
+            remedy = (
+                "Use a token made with --agent." if self.viewer.by_token else "Set HOTCOLD_AGENT."
+            )
+            raise InputError(f"The agent scope needs an agent's name. {remedy}")
         return self.store.scopes.ensure("agent", self.agent)
 
     def visible(self, ids: Iterable[int]) -> dict[int, Memory]:
-        """An id reaches into any project, but never into another agent's notes."""
+        """An id reaches into any project that the store lets it, but not another agent's notes."""
         found = self.store.memories.get(ids)
         return {n: memory for n, memory in found.items() if memory.agent in (None, self.agent)}
 
@@ -119,3 +122,26 @@ class Workspace:
         if not (memory := self.visible([number]).get(number)):
             raise NotFoundError(f"There is no memory m{number}.")
         return memory
+
+    def may_inject(self, memory: Memory) -> bool:
+        """A teammate's preference is found by `recall`, but is not obeyed unless it is pinned."""
+        return memory.fit_to_inject and (memory.pinned or not memory.binds_another(self.user))
+
+    def _opened(self, scope: Scope) -> projects.Project:
+        if scope.root and not self.viewer.by_token:
+            return projects.named(scope.root)._replace(scope_id=scope.id)
+        return projects.Project(scope.name, scope_id=scope.id)
+
+    def _granted(self, name: str) -> projects.Project:
+        """A token's holder is elsewhere, so nothing that they say is looked for on this disk."""
+        scopes, granted = self.store.scopes, self.viewer.projects
+        if granted is None:
+            wanted = projects.afar(name or CHAT_PROJECT)
+            found = scopes.find_project(wanted)
+            return self._opened(found) if found else wanted
+        allowed = {s.id: s for s in scopes.all() if s.id in granted}
+        first = next((allowed[number] for number in granted if number in allowed), None)
+        if not (found := scopes.find_project(projects.afar(name)) if name else first):
+            names = ", ".join(scope.name for scope in allowed.values())
+            raise AccessError(f"This token is not for that project. Its projects: {names}.")
+        return self._opened(found)

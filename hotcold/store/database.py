@@ -1,70 +1,82 @@
-"""One connection to the SQLite file, its transactions, and its errors in the user's terms."""
+"""What the store's parts need of a database, and on whose behalf they use it.
+
+Their SQL is SQLite's, kept to what PostgreSQL can also be given, with two additions: `IN ?` takes
+a list, and `viewer()` is the name of the user who is asking.
+"""
 
 import json
-import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-import apsw
-
-from hotcold.errors import StoreBusyError, StoreDamagedError, StoreError
-from hotcold.store.schema import APPLICATION_ID, MIGRATIONS
+from hotcold.errors import AccessError
 
 Row = tuple[Any, ...]
 
+NO_LIMIT = 2**62
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-_SHORT_LOG_BYTES = 2**20
-_FAULTS = {
-    apsw.FullError: "cannot grow: the disk is full",
-    (apsw.ReadOnlyError, apsw.CantOpenError): "cannot be written. Check the folder's permissions",
-    apsw.IOError: "met a disk error. Check the free space",
-}
 
 
 def listed(values: Iterable[object]) -> str:
-    """A list as one parameter, for `IN (SELECT value FROM json_each(?))`."""
     return _ENCODER.encode(list(values))
 
 
-class Database:
-    """Opens the file, creating or migrating it. `wait` is how long to queue behind a writer.
+class Viewer:
+    """Whose eyes the store is seen through. The owner of a SQLite file has no name.
 
-    A file opened `as_is`, such as a snapshot, is only read.
+    `place` is the machine or the token that is asking. `projects` are the ids of those granted, or
+    None for all of them.
     """
 
-    def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
-        self.path = path
-        self._wait = wait
-        self._durable: bool | None = None
-        try:
-            self._connection = (
-                apsw.Connection(path, apsw.SQLITE_OPEN_READONLY) if as_is else apsw.Connection(path)
-            )
-        except apsw.Error as error:
-            raise self._explained(error) from error
-        try:
-            self._connection.set_busy_handler(self._keep_waiting)
-            if not as_is:
-                self._prepare()
-        except BaseException:
-            self._connection.close()
-            raise
+    def __init__(
+        self,
+        user: str = "",
+        place: str = "",
+        *,
+        by_token: bool = False,
+        agent: str | None = None,
+        projects: Sequence[int] | None = None,
+        writes: bool = True,
+    ) -> None:
+        self.user, self.place, self.by_token = user, place, by_token
+        self.agent, self.projects, self.writes = agent, projects, writes
 
-    def close(self, *, checkpoint: bool = True) -> None:
-        """A hook skips the checkpoint: it waits on the disk, and the log is just as safe."""
-        with suppress(OSError):
-            # The next process to open the file alone reads the whole log, so it is kept short.
-            if not checkpoint and os.path.getsize(f"{self.path}-wal") < _SHORT_LOG_BYTES:
-                self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-        self._connection.close()
+    def sees(self, scope: str) -> str:
+        """A condition on a row of `scopes`: it is the viewer's own, or a project of no one's."""
+        clause = f"({scope}.owner = viewer() OR {scope}.kind = 'project' AND {scope}.owner = '')"
+        if self.projects is None:
+            return clause
+        granted = ", ".join(str(int(number)) for number in (0, *self.projects))
+        return f"{clause} AND ({scope}.kind != 'project' OR {scope}.id IN ({granted}))"
+
+    def reaches(self, scope_id: str) -> str:
+        """The same condition, on a column that holds a scope's id."""
+        return f"EXISTS (SELECT 1 FROM scopes v WHERE v.id = {scope_id} AND {self.sees('v')})"
+
+    def require_writing(self) -> None:
+        if not self.writes:
+            raise AccessError("This token may only read.")
+
+
+class Database:
+    """One connection. Writers take turns, and `wait` is how long one queues behind the others."""
+
+    # Whether other machines reach it too, so that a folder's path identifies nothing.
+    shared = False
+
+    def __init__(self, wait: float) -> None:
+        self.viewer = Viewer()
+        self._wait = wait
 
     def rows(self, sql: str, *values: Any) -> list[Row]:
-        try:
-            return self._connection.execute(sql, values).fetchall()
-        except apsw.Error as error:
-            raise self._explained(error) from error
+        raise NotImplementedError
+
+    def run(self, sql: str, *values: Any) -> int:
+        """Execute a statement and return how many rows it changed."""
+        raise NotImplementedError
+
+    def run_each(self, sql: str, rows: Sequence[Row]) -> None:
+        raise NotImplementedError
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
@@ -73,87 +85,16 @@ class Database:
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
-    def run(self, sql: str, *values: Any) -> int:
-        """Execute a statement and return how many rows it changed."""
-        self.rows(sql, *values)
-        return self._connection.changes()
+    def write(self, *, durable: bool = True) -> AbstractContextManager[None]:
+        """A write transaction. One that is not `durable` is bookkeeping: a power cut may lose it,
+        and a token that only reads may cause it."""
+        if durable:
+            self.viewer.require_writing()
+        return self._writing(durable)
 
-    def run_each(self, sql: str, rows: Sequence[Row]) -> None:
-        try:
-            self._connection.executemany(sql, rows).fetchall()
-        except apsw.Error as error:
-            raise self._explained(error) from error
-
-    @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[None]:
-        """A write transaction. One that is not `durable` survives a crash but not a power cut."""
-        if durable != self._durable and not self._connection.in_transaction:
-            self.rows(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            self._durable = durable
-        with self._transaction("BEGIN IMMEDIATE"):
-            yield
-
-    @contextmanager
-    def read(self) -> Iterator[None]:
+    def read(self) -> AbstractContextManager[None]:
         """Several reads from one moment in time."""
-        with self._transaction("BEGIN"):
-            yield
-
-    @property
-    def sqlite_version(self) -> str:
-        return apsw.sqlite_lib_version()
-
-    def first_problem(self, *, quick: bool = False) -> str | None:
-        found = str(self.value(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)"))
-        return None if found == "ok" else " ".join(found.split())
-
-    def copy_to(self, path: str) -> None:
-        """A consistent copy in one file, while other processes go on writing."""
-        try:
-            with closing(apsw.Connection(path)) as copy:
-                with copy.backup("main", self._connection, "main") as backup:
-                    backup.step()
-                copy.execute("PRAGMA journal_mode = DELETE").fetchall()
-        except apsw.Error as error:
-            raise StoreError(f"{path} could not be written: {error}.") from error
-
-    def copy_from(self, other: "Database") -> None:
-        try:
-            with self._connection.backup("main", other._connection, "main") as backup:
-                backup.step()
-        except apsw.Error as error:
-            raise self._explained(error) from error
-
-    def holds_any(self, uids: list[str]) -> bool:
-        sql = "SELECT 1 FROM memories WHERE uid IN (SELECT value FROM json_each(?)) LIMIT 1"
-        return bool(self.value(sql, listed(uids)))
-
-    def highest_ids(self) -> dict[str, int]:
-        return dict(self.rows("SELECT name, seq FROM sqlite_sequence"))
-
-    def reserve_ids(self, highest: dict[str, int]) -> None:
-        """Never give out these ids again, though the rows that had them are gone."""
-        ours = self.highest_ids()
-        for table, number in highest.items():
-            self.run("DELETE FROM sqlite_sequence WHERE name = ?", table)
-            self.run(
-                "INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(number, ours.get(table, 0))
-            )
-
-    def run_if_valid(self, sql: str, *values: Any) -> bool:
-        try:
-            self._connection.execute(sql, values).fetchall()
-        except (apsw.ConstraintError, apsw.MismatchError):
-            return False
-        except apsw.Error as error:
-            raise self._explained(error) from error
-        return True
-
-    def empty_log(self) -> bool:
-        """Move the WAL into the file and cut it to nothing. A long reader can prevent that."""
-        with self.waiting(3), suppress(StoreBusyError):
-            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
-        return False
+        raise NotImplementedError
 
     @contextmanager
     def waiting(self, at_most: float) -> Iterator[None]:
@@ -163,77 +104,29 @@ class Database:
         finally:
             self._wait = wait
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        if self._connection.in_transaction:
-            yield
-            return
-        self.rows(begin)
-        try:
-            yield
-            self.rows("COMMIT")
-        finally:
-            if self._connection.in_transaction:
-                self.rows("ROLLBACK")
+    def highest_memory_id(self) -> int:
+        """The highest ever given, even if that memory is gone."""
+        raise NotImplementedError
 
-    def _keep_waiting(self, attempts: int) -> bool:
-        # SQLite's own handler backs off to 100 ms, which starves a waiter behind busy writers.
-        if not attempts:
-            self._give_up_at = time.monotonic() + self._wait
-        time.sleep(0.002)
-        return time.monotonic() < self._give_up_at
+    def reserve_memory_ids(self, highest: int) -> None:
+        raise NotImplementedError
 
-    def _prepare(self) -> None:
-        version = self._version()
-        self.rows("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
-        self.rows("PRAGMA journal_size_limit = 8388608")
-        self._enter_wal()
-        if 0 < version < len(MIGRATIONS):
-            from hotcold.store import snapshots
+    def settle(self) -> None:
+        """Call after adding many rows."""
 
-            snapshots.take(self, f"format-{version}", time.time())
-        if version < len(MIGRATIONS):
-            with self.write():
-                # Another process may have migrated while this one waited for the lock.
-                for number in range(self._version(), len(MIGRATIONS)):
-                    self.rows(MIGRATIONS[number])
-                    self.rows(f"PRAGMA user_version = {number + 1}")
+    def empty_log(self) -> bool:
+        """Clear what was deleted out of any log on this machine, and say whether that worked."""
+        return True
 
-    def _enter_wal(self) -> None:
-        # SQLite skips the busy handler here when two processes create the file together.
-        attempts = 0
-        while True:
-            try:
-                self.rows("PRAGMA journal_mode = WAL")
-                return
-            except StoreBusyError:
-                if not self._keep_waiting(attempts):
-                    raise
-                attempts += 1
+    def size(self) -> int:
+        raise NotImplementedError
 
-    def _version(self) -> int:
-        ((version, application, tables),) = self.rows(
-            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
-            " FROM pragma_user_version, pragma_application_id"
-        )
-        if tables and application != APPLICATION_ID:
-            raise StoreError(f"{self.path} is not a hotcold store. Move it, or set HOTCOLD_HOME.")
-        if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{self.path} has format {version}, and this hotcold reads up to "
-                f"{len(MIGRATIONS)}. Upgrade hotcold; the store was not touched."
-            )
-        return int(version)
+    def version(self) -> str:
+        """The database's name and release."""
+        raise NotImplementedError
 
-    def _explained(self, error: apsw.Error) -> StoreError:
-        if isinstance(error, apsw.BusyError):
-            return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
-        broken = any(sign in str(error) for sign in ("fts5", "no such table", "vtable"))
-        if broken or isinstance(error, apsw.CorruptError | apsw.NotADBError):
-            return StoreDamagedError(
-                f"The store {self.path} is damaged. Run `hotcold doctor --fix`."
-            )
-        for kinds, problem in _FAULTS.items():
-            if isinstance(error, kinds):  # type: ignore[arg-type]
-                return StoreError(f"The store {self.path} {problem}.")
-        return StoreError(f"{os.path.basename(self.path)}: {error}. Run `hotcold doctor`.")
+    def close(self, *, checkpoint: bool = True) -> None:
+        raise NotImplementedError
+
+    def _writing(self, durable: bool) -> AbstractContextManager[None]:
+        raise NotImplementedError

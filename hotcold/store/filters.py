@@ -3,12 +3,14 @@
 from typing import Any
 
 from hotcold.model import Filters
-from hotcold.store.database import listed
+
+# PostgreSQL cannot index more than about 2,700 bytes.
+LABEL_CHARS = 600
 
 
 def condition(filters: Filters, *, by_index: bool = True) -> tuple[str, list[Any]]:
     """Without `by_index`, the planner must check rows that something else has found."""
-    scopes = ", ".join(str(int(scope_id)) for scope_id in filters.scope_ids)
+    scopes = ", ".join(str(int(scope_id)) for scope_id in filters.scope_ids) or "NULL"
     clauses = [f"{'' if by_index else '+'}m.scope_id IN ({scopes})"]
     values: list[Any] = []
 
@@ -18,15 +20,15 @@ def condition(filters: Filters, *, by_index: bool = True) -> tuple[str, list[Any
 
     require(f"+m.status IN ({', '.join('?' * len(filters.statuses))})", *filters.statuses)
     if filters.memory_types:
-        require("+m.memory_type IN (SELECT value FROM json_each(?))", listed(filters.memory_types))
+        require("+m.memory_type IN ?", list(filters.memory_types))
     labelled = f"{'' if by_index else '+'}m.id IN (SELECT memory_id FROM labels WHERE kind = "
     for tag in filters.tags:
-        require(labelled + "'tag' AND value = ?)", tag.casefold())
+        require(labelled + "'tag' AND value = ?)", tag.casefold()[-LABEL_CHARS:])
     if filters.file:
         # The file itself, a path that ends with it, or anything in the folder of that name.
         require(
-            labelled + "'file' AND instr('/' || value || '/', ?))",
-            f"/{filters.file.strip('/')}/",
+            labelled + "'file' AND instr('/' || value || '/', ?) > 0)",
+            f"/{filters.file.strip('/')[-LABEL_CHARS:]}/",
         )
     for clause, value in (
         ("m.created_at >= ?", filters.since),

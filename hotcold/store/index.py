@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hotcold.document import Analysis, analyse
-from hotcold.errors import StoreDamagedError
 from hotcold.model import Memory
-from hotcold.store.database import Database, Row, listed
+from hotcold.store.database import Database, Row
+from hotcold.store.filters import LABEL_CHARS
+from hotcold.store.search import FullText
 
 
 def _labels(memory: Memory) -> set[Row]:
-    tags = {("tag", tag.casefold(), memory.id) for tag in memory.tags}
-    return tags | {("file", path, memory.id) for path in memory.files}
+    labels = [("tag", tag.casefold()) for tag in memory.tags] + [("file", f) for f in memory.files]
+    return {(kind, value[-LABEL_CHARS:], memory.id) for kind, value in labels}
 
 
 class _Tally:
@@ -42,43 +43,40 @@ class _Tally:
                 rows = [(scope_id, text, self.sign * n) for text, n in counts[scope_id].items()]
                 db.run_each(
                     f"INSERT INTO {table} VALUES (?, ?, ?)"
-                    " ON CONFLICT DO UPDATE SET documents = documents + excluded.documents",
+                    " ON CONFLICT (scope_id, text)"
+                    f" DO UPDATE SET documents = {table}.documents + excluded.documents",
                     sorted(rows),
                 )
                 if self.sign < 0:
                     db.run(
-                        f"DELETE FROM {table} WHERE scope_id = ? AND documents <= 0"
-                        " AND text IN (SELECT value FROM json_each(?))",
+                        f"DELETE FROM {table} WHERE scope_id = ? AND documents <= 0 AND text IN ?",
                         scope_id,
-                        listed(counts[scope_id]),
+                        list(counts[scope_id]),
                     )
 
 
 class Index:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, full_text: FullText) -> None:
+        self._db, self._full_text = db, full_text
 
     def add(self, memories: Sequence[Memory], position: int | None = None) -> None:
-        tally, texts = _Tally(1), []
+        tally, rows = _Tally(1), []
         for memory in memories:
             analysis = analyse(memory)
             tally.count(memory.scope_id, analysis)
-            texts.append((memory.id, " ".join(analysis.terms)))
             thread = None
             if memory.memory_type == "conversation" and memory.session:
                 thread = f"{memory.scope_id}:{memory.session}"
-            self._db.run(
-                "INSERT INTO documents (thread, position, title, cues, memory_id, terms)"
-                " VALUES (?1, coalesce(?2, (SELECT max(position) + 1 FROM documents"
-                " WHERE thread = ?1), 0), ?3, ?4, ?5, ?6)",
-                thread,
-                position,
-                analysis.title,
-                analysis.cues,
-                *texts[-1],
-            )
+            facts = (analysis.title, analysis.cues, memory.id, " ".join(analysis.terms))
+            rows.append((thread, position, thread, *facts))
+        self._db.run_each(
+            "INSERT INTO documents (thread, position, title, cues, memory_id, terms)"
+            " VALUES (?, coalesce(?, (SELECT max(position) + 1 FROM documents"
+            " WHERE thread = ?), 0), ?, ?, ?, ?)",
+            rows,
+        )
         # Apart from the rows above: FTS5 flushes to disk at every other statement's savepoint.
-        self._db.run_each("INSERT INTO search (rowid, terms) VALUES (?, ?)", texts)
+        self._full_text.add([row[-2:] for row in rows])
         labels = [label for memory in memories for label in _labels(memory)]
         self._db.run_each("INSERT INTO labels VALUES (?, ?, ?)", labels)
         tally.apply(self._db)
@@ -92,45 +90,28 @@ class Index:
             self._db.run("DELETE FROM embeddings WHERE memory_id = ?", old.id)
 
     def remove(self, memories: Sequence[Memory]) -> None:
-        tally, ids = _Tally(-1), listed(memory.id for memory in memories)
+        tally, ids = _Tally(-1), [memory.id for memory in memories]
         for memory in memories:
             tally.count(memory.scope_id, analyse(memory))
-        among = "memory_id IN (SELECT value FROM json_each(?))"
-        self._db.run(
-            "INSERT INTO search (search, rowid, terms)"
-            f" SELECT 'delete', memory_id, terms FROM documents WHERE {among}",
-            ids,
-        )
-        self._db.run(f"DELETE FROM documents WHERE {among}", ids)
+        self._full_text.remove(ids)
+        self._db.run("DELETE FROM documents WHERE memory_id IN ?", ids)
         labels = [label for memory in memories for label in _labels(memory)]
         self._db.run_each("DELETE FROM labels WHERE (kind, value, memory_id) = (?, ?, ?)", labels)
         tally.apply(self._db)
 
     def scrub(self, memories: Sequence[Memory]) -> None:
-        """FTS5 can keep a deleted term as the key of a page. Rewriting the index drops it."""
-        terms = {term for memory in memories for term in analyse(memory).terms}
-        keys = self._db.column(
-            "SELECT CAST(substr(term, 2) AS TEXT) FROM search_idx WHERE length(term) > 4"
-            " AND substr(term, 2) IN (SELECT CAST(value AS BLOB) FROM json_each(?))",
-            listed(term[:end] for term in terms for end in range(4, len(term) + 1)),
-        )
-        sql = "SELECT 1 FROM search WHERE search MATCH ? LIMIT 1"
-        if any(not self._db.value(sql, f'"{key}"*') for key in keys):
-            self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+        """Remove the last traces of deleted memories' terms."""
+        self._full_text.scrub({term for memory in memories for term in analyse(memory).terms})
 
     def is_sound(self) -> bool:
-        try:
-            self._db.run("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
-        except StoreDamagedError:
-            return False
-        counts = (
-            self._db.value(f"SELECT count(*) FROM {t}")
-            for t in ("memories", "documents", "search_docsize")
-        )
-        return len(set(counts)) == 1
+        with self._db.write(durable=False):
+            counts = {
+                self._db.value(f"SELECT count(*) FROM {t}") for t in ("memories", "documents")
+            }
+            return counts == {self._full_text.count()}
 
     def clear(self) -> None:
-        self._db.run("INSERT INTO search (search) VALUES ('delete-all')")
+        self._full_text.clear()
         for table in ("documents", "labels", "terms", "words"):
             self._db.run(f"DELETE FROM {table}")
         self._db.run("UPDATE scopes SET documents = 0, length = 0")

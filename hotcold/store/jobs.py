@@ -30,24 +30,23 @@ class Spending(NamedTuple):
 
 
 class Jobs:
+    """The viewer's own, since each user chooses their own provider."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(self, job: Job) -> Job:
         """Queue it, unless the same work is waiting already."""
         job = job._replace(text=redacted(job.text))
-        values = (job.kind, job.scope_id, job.memory_id, job.text)
-        number = self._db.value(
-            "SELECT id FROM jobs WHERE kind = ? AND scope_id = ?"
-            " AND memory_id IS NOT DISTINCT FROM ? AND text = ?",
-            *values,
-        ) or self._db.value(
-            "INSERT INTO jobs (kind, scope_id, memory_id, text, due_at) VALUES (?, ?, ?, ?, ?)"
-            " RETURNING id",
-            *values,
-            job.due_at,
-        )
-        return self._where("id = ?", number)[0]
+        values = (job.kind, job.scope_id, job.text, job.memory_id)
+        same = "kind = ? AND scope_id = ? AND text = ? AND memory_id IS NOT DISTINCT FROM ?"
+        if not self._where(same, *values):
+            self._db.run(
+                "INSERT INTO jobs (kind, scope_id, text, memory_id, due_at, owner)"
+                " VALUES (?, ?, ?, ?, ?, viewer())",
+                *(*values, job.due_at),
+            )
+        return self._where(same, *values)[0]
 
     def all(self) -> list[Job]:
         return self._where("TRUE")
@@ -70,16 +69,25 @@ class Jobs:
 
     def spend(self, spending: Spending) -> None:
         self._db.run(
-            "INSERT INTO spending VALUES (?, ?, ?, ?, ?) ON CONFLICT (day, purpose) DO UPDATE"
+            "INSERT INTO spending VALUES (viewer(), ?, ?, ?, ?, ?)"
+            " ON CONFLICT (owner, day, purpose) DO UPDATE"
             " SET calls = spending.calls + excluded.calls, sent = spending.sent + excluded.sent,"
             " received = spending.received + excluded.received",
             *spending,
         )
 
     def spent(self, since: str) -> list[Spending]:
-        sql = f"SELECT {', '.join(Spending._fields)} FROM spending WHERE day >= ? ORDER BY 1, 2"
-        return [Spending(*row) for row in self._db.rows(sql, since)]
+        rows = self._db.rows(
+            f"SELECT {', '.join(Spending._fields)} FROM spending"
+            " WHERE owner = viewer() AND day >= ? ORDER BY day, purpose",
+            since,
+        )
+        return [Spending(*row) for row in rows]
 
     def _where(self, clause: str, *values: object) -> list[Job]:
-        sql = f"SELECT {', '.join(Job._fields)} FROM jobs WHERE {clause} ORDER BY due_at, id"
-        return [Job(*row) for row in self._db.rows(sql, *values)]
+        rows = self._db.rows(
+            f"SELECT {', '.join(Job._fields)} FROM jobs WHERE owner = viewer()"
+            f" AND {self._db.viewer.reaches('scope_id')} AND {clause} ORDER BY due_at, id",
+            *values,
+        )
+        return [Job(*row) for row in rows]

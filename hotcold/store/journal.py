@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any, NamedTuple
 
-from hotcold.store.database import Database, listed
+from hotcold.store.database import NO_LIMIT, Database, listed
 from hotcold.store.memories import redacted
 
 
@@ -24,6 +24,7 @@ class Episode(NamedTuple):
     id: int = 0
     uid: str = ""
     summary: str = ""
+    owner: str = ""
     files: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
 
@@ -52,37 +53,52 @@ class Journal:
         self._db = db
 
     def save_episode(self, episode: Episode) -> Episode:
+        if not episode.id:
+            episode = episode._replace(owner=episode.owner or self._db.viewer.user)
+        if episode.memory_id:
+            # Routine work, done again: the latest episode stands for them all.
+            sql = "DELETE FROM episodes WHERE memory_id = ? AND id != ?"
+            self._db.run(sql, episode.memory_id, episode.id)
         return episode._replace(**self._save("episodes", episode._asdict()))
 
     def save_task(self, task: Task) -> Task:
         return task._replace(**self._save("tasks", task._asdict()))
 
-    def episodes(self, limit: int = -1, **equal: Any) -> list[Episode]:
+    def episodes(self, limit: int = NO_LIMIT, **equal: Any) -> list[Episode]:
         """Those with these values, last active first."""
         rows = self._select("episodes", Episode._fields, equal, "active_at DESC, id DESC", limit)
         return [
             Episode._make((*row[:-2], *(tuple(json.loads(v)) for v in row[-2:]))) for row in rows
         ]
 
-    def tasks(self, limit: int = -1, **equal: Any) -> list[Task]:
+    def tasks(self, limit: int = NO_LIMIT, **equal: Any) -> list[Task]:
         """Those with these values, oldest first."""
         return [Task(*row) for row in self._select("tasks", Task._fields, equal, "id", limit)]
 
     def delete(self, table: str, ids: list[int]) -> None:
-        self._db.run(
-            f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", listed(ids)
-        )
+        self._db.run(f"DELETE FROM {table} WHERE id IN ?", list(ids))
 
     def _select(
         self, table: str, columns: tuple[str, ...], equal: dict[str, Any], order: str, limit: int
     ) -> list[tuple[Any, ...]]:
-        where = " AND ".join(f"{name} IS ?" for name in equal)
-        sql = f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY {order} LIMIT ?"
-        return self._db.rows(sql, *equal.values(), limit)
+        where = [f"{name} {'IS NULL' if v is None else '= ?'}" for name, v in equal.items()]
+        return self._db.rows(
+            f"SELECT {', '.join(columns)} FROM {table} WHERE {' AND '.join(where)}"
+            f" AND {self._db.viewer.reaches('scope_id')} ORDER BY {order} LIMIT ?",
+            *(value for value in equal.values() if value is not None),
+            limit,
+        )
 
     def _save(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
-        row = redacted(row | {"id": row["id"] or None, "uid": row["uid"] or os.urandom(16).hex()})
+        number = row.pop("id")
+        row = redacted(row | {"uid": row["uid"] or os.urandom(16).hex()})
         values = [listed(value) if isinstance(value, tuple) else value for value in row.values()]
-        marks = ", ".join("?" * len(row))
-        sql = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks}) RETURNING id"
-        return {"id": self._db.value(sql, *values), "uid": row["uid"]}
+        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        if number:
+            self._db.run(
+                f"UPDATE {table} SET ({columns}) = ({marks}) WHERE id = ?", *values, number
+            )
+        else:
+            sql = f"INSERT INTO {table} ({columns}) VALUES ({marks}) RETURNING id"
+            number = self._db.value(sql, *values)
+        return {"id": number, "uid": row["uid"]}

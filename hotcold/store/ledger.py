@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hotcold.model import EVIDENCE, Usage
-from hotcold.store.database import Database, listed
+from hotcold.store.database import Database
 
-_USAGE = ", ".join(Usage._fields)
+_PERSONAL = Usage._fields.index("grace")
+_SHARED_FIELDS, _PERSONAL_FIELDS = Usage._fields[:_PERSONAL], Usage._fields[_PERSONAL:]
 _IS_EVIDENCE = f"kind IN {EVIDENCE!r}"
 
 
@@ -20,7 +21,21 @@ class Entry(NamedTuple):
     chars: int = 0
 
 
+def _upsert(table: str, key: str, owner: str, fields: tuple[str, ...]) -> str:
+    fields = ("scope_id", *fields)
+    return (
+        f"INSERT INTO {table} ({key}, {', '.join(fields)}) VALUES (?{owner}{', ?' * len(fields)})"
+        f" ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{f} = excluded.{f}' for f in fields)}"
+    )
+
+
+_SAVE_SHARED = _upsert("usage", "memory_id", "", _SHARED_FIELDS)
+_SAVE_PERSONAL = _upsert("standing", "memory_id, owner", ", viewer()", _PERSONAL_FIELDS)
+
+
 class Ledger:
+    """Everyone's uses count together. A trial, a promotion or a demotion is the viewer's own."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -28,13 +43,14 @@ class Ledger:
         """An entry that is already there takes the later time, and nothing else."""
         self._db.run_each(
             "INSERT INTO ledger VALUES (?, ?, ?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
+            " ON CONFLICT (session_id, kind, memory_id)"
+            " DO UPDATE SET at = excluded.at WHERE excluded.at > ledger.at",
             list(entries),
         )
 
     def of_sessions(self, session_ids: Iterable[int]) -> list[Entry]:
-        sql = "SELECT * FROM ledger WHERE session_id IN (SELECT value FROM json_each(?))"
-        return [Entry(*row) for row in self._db.rows(sql, listed(session_ids))]
+        sql = "SELECT * FROM ledger WHERE session_id IN ? ORDER BY 1, 2, 3"
+        return [Entry(*row) for row in self._db.rows(sql, list(session_ids))]
 
     def kinds(self, session_id: int, memory_id: int) -> set[str]:
         sql = "SELECT kind FROM ledger WHERE session_id = ? AND memory_id = ?"
@@ -53,9 +69,8 @@ class Ledger:
         """The memories that each of these sessions used."""
         used: dict[int, set[int]] = {session_id: set() for session_id in session_ids}
         for session_id, memory_id in self._db.rows(
-            "SELECT session_id, memory_id FROM ledger"
-            f" WHERE session_id IN (SELECT value FROM json_each(?)) AND {_IS_EVIDENCE}",
-            listed(session_ids),
+            f"SELECT session_id, memory_id FROM ledger WHERE session_id IN ? AND {_IS_EVIDENCE}",
+            list(session_ids),
         ):
             used[session_id].add(memory_id)
         return list(used.values())
@@ -71,9 +86,11 @@ class Ledger:
 
     def usages(self, memory_ids: Iterable[int]) -> dict[int, Usage]:
         rows = self._db.rows(
-            f"SELECT memory_id, {_USAGE} FROM usage"
-            " WHERE memory_id IN (SELECT value FROM json_each(?))",
-            listed(memory_ids),
+            f"SELECT u.memory_id, {', '.join(_SHARED_FIELDS)},"
+            " grace, coalesce(grace_tick, 0), coalesce(hold, 0.0) FROM usage u"
+            " LEFT JOIN standing t ON t.memory_id = u.memory_id AND t.owner = viewer()"
+            " WHERE u.memory_id IN ?",
+            list(memory_ids),
         )
         return {row[0]: Usage._make(row[1:]) for row in rows}
 
@@ -81,13 +98,11 @@ class Ledger:
         return self.usages([memory_id]).get(memory_id, Usage())
 
     def save_usage(self, memory_id: int, scope_id: int, usage: Usage) -> None:
-        self._db.run(
-            f"INSERT OR REPLACE INTO usage (memory_id, scope_id, {_USAGE})"
-            f" VALUES (?, ?{', ?' * len(usage)})",
-            memory_id,
-            scope_id,
-            *usage,
-        )
+        self._db.run(_SAVE_SHARED, memory_id, scope_id, *usage[:_PERSONAL])
+        if any(usage[_PERSONAL:]):
+            self._db.run(_SAVE_PERSONAL, memory_id, scope_id, *usage[_PERSONAL:])
+        else:
+            self._db.run("DELETE FROM standing WHERE memory_id = ? AND owner = viewer()", memory_id)
 
     def recently_used(self, scope_id: int, limit: int) -> list[tuple[int, int]]:
         """The last tick and the id of the latest memories used, latest first."""
@@ -100,8 +115,8 @@ class Ledger:
 
     def in_grace(self, scope_id: int, grace: str, after_tick: int, limit: int) -> list[int]:
         return self._db.column(
-            "SELECT memory_id FROM usage WHERE scope_id = ? AND grace = ? AND grace_tick > ?"
-            " ORDER BY grace_tick DESC, memory_id DESC LIMIT ?",
+            "SELECT memory_id FROM standing WHERE scope_id = ? AND owner = viewer() AND grace = ?"
+            " AND grace_tick > ? ORDER BY grace_tick DESC, memory_id DESC LIMIT ?",
             scope_id,
             grace,
             after_tick,

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hotcold.store.database import Database, listed
+from hotcold.store.database import Database
+
+_WITH_ENDS = "links k CROSS JOIN memories a ON a.id = from_id CROSS JOIN memories b ON b.id = to_id"
 
 
 class Link(NamedTuple):
@@ -20,26 +22,28 @@ class Links:
         self._db = db
 
     def add(self, link: Link) -> bool:
-        return bool(self._db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", *link))
+        sql = "INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        return bool(self._db.run(sql, *link))
 
     def remove(self, link: Link) -> None:
         self._db.run("DELETE FROM links WHERE (from_id, relation, to_id) = (?, ?, ?)", *link[:3])
 
     def touching(self, ids: Iterable[int]) -> list[Link]:
+        """Those with an end among these, if the viewer may see both ends."""
+        ids, reaches = list(ids), self._db.viewer.reaches
         rows = self._db.rows(
-            "SELECT * FROM links WHERE from_id IN (SELECT value FROM json_each(?1))"
-            " OR to_id IN (SELECT value FROM json_each(?1)) ORDER BY created_at, from_id, to_id",
-            listed(ids),
+            f"SELECT k.* FROM {_WITH_ENDS} WHERE (from_id IN ? OR to_id IN ?)"
+            f" AND {reaches('a.scope_id')} AND {reaches('b.scope_id')}"
+            " ORDER BY k.created_at, from_id, to_id",
+            *(ids, ids),
         )
         return [Link(*row) for row in rows]
 
     def counts(self, scope_ids: list[int]) -> dict[str, int]:
         """Links of each relation with both ends in these scopes."""
         rows = self._db.rows(
-            "SELECT relation, count(*) FROM links CROSS JOIN memories a ON a.id = from_id"
-            " CROSS JOIN memories b ON b.id = to_id"
-            " WHERE a.scope_id IN (SELECT value FROM json_each(?1))"
-            " AND b.scope_id IN (SELECT value FROM json_each(?1)) GROUP BY 1",
-            listed(scope_ids),
+            f"SELECT relation, count(*) FROM {_WITH_ENDS}"
+            " WHERE a.scope_id IN ? AND b.scope_id IN ? GROUP BY 1 ORDER BY 1",
+            *(scope_ids, scope_ids),
         )
         return dict(rows)

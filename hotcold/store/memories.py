@@ -14,13 +14,18 @@ from hotcold.store.filters import condition
 if TYPE_CHECKING:
     from hotcold.store.index import Index
 
-_STORED = Memory._fields[: Memory._fields.index("scope")]
+_DERIVED = {
+    "pinned": "EXISTS (SELECT 1 FROM pins WHERE memory_id = m.id AND owner = viewer())",
+    "scope": "s.kind",
+    "project": "CASE s.kind WHEN 'project' THEN coalesce(s.root, s.remote, s.name) END",
+    "agent": "CASE s.kind WHEN 'agent' THEN s.name END",
+}
+_STORED = [field for field in Memory._fields if field not in _DERIVED]
 _SELECT = (
-    f"SELECT {', '.join('m.' + field for field in _STORED)}, s.kind,"
-    " iif(s.kind = 'project', coalesce(s.root, s.name), NULL), iif(s.kind = 'agent', s.name, NULL)"
+    f"SELECT {', '.join(_DERIVED.get(field, 'm.' + field) for field in Memory._fields)}"
     " FROM memories m CROSS JOIN scopes s ON s.id = m.scope_id"
 )
-_LISTS, _PINNED = (_STORED.index("tags"), _STORED.index("files")), _STORED.index("pinned")
+_TAGS, _FILES, _REF, _PINNED = map(Memory._fields.index, ("tags", "files", "ref", "pinned"))
 _PAGE = 500
 
 
@@ -46,7 +51,7 @@ def redacted(value: Any) -> Any:
 
 def safe(memory: Memory) -> Memory:
     """A memory as it would be stored."""
-    fields = ("content", "tags", "files", "author", "session", "ref", "source", "uid")
+    fields = ("content", "tags", "files", "author", "session", "ref", "source", "uid", "owner")
     return memory._replace(**{f: redacted(v) for f in fields if (v := getattr(memory, f))})
 
 
@@ -62,37 +67,51 @@ def _fingerprint(memory: Memory) -> int:
 
 def _memory(row: Row) -> Memory:
     fields = list(row)
-    for position in _LISTS:
+    for position in (_TAGS, _FILES):
         fields[position] = () if row[position] == "[]" else tuple(json.loads(row[position]))
+    fields[_REF] = None if row[_REF] == "null" else json.loads(row[_REF])
     fields[_PINNED] = bool(row[_PINNED])
     return Memory._make(fields)
 
 
+def _ref(memory: Memory) -> str:
+    return json.dumps(memory.ref, ensure_ascii=False)
+
+
 def _values(memory: Memory) -> Row:
-    stored = memory._replace(tags=listed(memory.tags), files=listed(memory.files))  # type: ignore[arg-type]
-    return (*stored[: len(_STORED)], _fingerprint(memory))
+    encoded = {"tags": listed(memory.tags), "files": listed(memory.files), "ref": _ref(memory)}
+    return (*(encoded.get(f) or getattr(memory, f) for f in _STORED), _fingerprint(memory))
 
 
 class Memories:
+    """Reads return only what the database's viewer may see."""
+
     def __init__(self, db: Database, index: "Callable[[], Index]") -> None:
         self._db = db
         self._index = index
 
     def add(self, memories: Iterable[Memory]) -> list[Memory]:
         """Store and index memories. One with no id gets the next; one with no uid gets one."""
-        added = []
+        added, highest = [], 0
         for memory in map(safe, memories):
+            highest = highest or self.highest_id()
             memory = memory._replace(
-                id=memory.id or None,  # type: ignore[arg-type]
+                id=memory.id or highest + 1,
                 uid=memory.uid or f"{int(memory.created_at * 1000):012x}{os.urandom(10).hex()}",
+                owner=memory.owner or self._db.viewer.user,
             )
-            number = self._db.value(
+            highest = max(highest, memory.id)
+            self._db.run(
                 f"INSERT INTO memories ({', '.join(_STORED)}, fingerprint)"
-                f" VALUES ({'?, ' * len(_STORED)}?) RETURNING id",
+                f" VALUES ({'?, ' * len(_STORED)}?)",
                 *_values(memory),
             )
-            added.append(memory._replace(id=number))
-        self._index().add(added)
+            if memory.pinned:
+                self._set_pin(memory)
+            added.append(memory)
+        if added:
+            self._db.reserve_memory_ids(highest)
+            self._index().add(added)
         return added
 
     def replace(self, old: Memory, new: Memory) -> Memory:
@@ -103,8 +122,19 @@ class Memories:
             *_values(new),
             old.id,
         )
+        if new.pinned != old.pinned:
+            self._set_pin(new)
         self._index().update(old, new)
         return new
+
+    def pass_on_pins(self, old: Memory, new: Memory) -> None:
+        """Move other users' pins to a correction."""
+        self._db.run(
+            "INSERT INTO pins SELECT ?, owner FROM pins WHERE memory_id = ? AND owner != viewer()"
+            " ON CONFLICT DO NOTHING",
+            *(new.id, old.id),
+        )
+        self._db.run("DELETE FROM pins WHERE memory_id = ? AND owner != viewer()", old.id)
 
     def delete(self, memories: Sequence[Memory]) -> None:
         self._index().remove(memories)
@@ -113,21 +143,16 @@ class Memories:
     def get(self, ids: Iterable[int]) -> dict[int, Memory]:
         """The memories that exist among `ids`, in that order."""
         ids = list(ids)
-        found = {
-            m.id: m for m in self._where("m.id IN (SELECT value FROM json_each(?))", listed(ids))
-        }
+        found = {m.id: m for m in self._where("m.id IN ?", list(ids))}
         return {number: found[number] for number in ids if number in found}
 
     def existing(self, ids: Iterable[int]) -> list[int]:
-        sql = "SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?))"
-        return self._db.column(sql, listed(ids))
+        sql = "SELECT id FROM memories WHERE id IN ?"
+        return self._db.column(sql, list(ids))
 
     def uids(self, ids: Iterable[int], scope_ids: list[int]) -> dict[int, str]:
-        sql = (
-            "SELECT id, uid FROM memories WHERE id IN (SELECT value FROM json_each(?))"
-            " AND +scope_id IN (SELECT value FROM json_each(?))"
-        )
-        return dict(self._db.rows(sql, listed(ids), listed(scope_ids)))
+        sql = "SELECT id, uid FROM memories m WHERE id IN ? AND +m.scope_id IN ?"
+        return dict(self._db.rows(sql, list(ids), list(scope_ids)))
 
     def by_uid(self, uid: str) -> Memory | None:
         return next(iter(self._where("m.uid = ?", uid)), None)
@@ -135,14 +160,13 @@ class Memories:
     def same_text(self, memory: Memory) -> Memory | None:
         """An active memory in its scope that differs only in case, spacing or a final stop.
 
-        A note is never the same as a turn of conversation.
+        A note is never the same as a turn of conversation, or as someone else's preference.
         """
         alike = self._where(
             "m.fingerprint = ? AND m.scope_id = ? AND +m.status = 'active'"
-            " AND (m.memory_type = 'conversation') = ? LIMIT 10",
-            _fingerprint(memory),
-            memory.scope_id,
-            memory.memory_type == "conversation",
+            f" AND m.memory_type {'=' if memory.memory_type == 'conversation' else '!='} ?"
+            f" AND (m.owner = viewer() OR 'preference' NOT IN (m.memory_type, ?)) LIMIT 10",
+            *(_fingerprint(memory), memory.scope_id, "conversation", memory.memory_type),
         )
         return next((m for m in alike if _normal(m.content) == _normal(memory.content)), None)
 
@@ -152,10 +176,10 @@ class Memories:
         known = {name: value for name, value in known.items() if value}
         found = self._where(
             "m.id = (SELECT id FROM memories INDEXED BY memories_fingerprint"
-            " WHERE fingerprint = ? AND scope_id = ? AND ref IS ? AND content = ?"
+            " WHERE fingerprint = ? AND scope_id = ? AND ref = ? AND content = ?"
             + "".join(f" AND {name} = ?" for name in known)
-            + ")",
-            *(_fingerprint(memory), memory.scope_id, memory.ref, memory.content, *known.values()),
+            + " LIMIT 1)",
+            *(_fingerprint(memory), memory.scope_id, _ref(memory), memory.content, *known.values()),
         )
         return next(iter(found), None)
 
@@ -176,13 +200,13 @@ class Memories:
     def around(self, memory: Memory, radius: int) -> list[Memory]:
         """Its timeline: the turns of its conversation, or else what was saved near it in time."""
         turn = memory.memory_type == "conversation" and memory.session
+        same = [memory.session] if turn else []
         near = (
-            "m.scope_id = ? AND m.status = 'active' AND (? IS NULL OR m.session = ?)"
+            f"m.scope_id = ? AND m.status = 'active'{' AND m.session = ?' * len(same)}"
             " AND (m.created_at, m.id) {} (?, ?)"
             " ORDER BY m.created_at {order}, m.id {order} LIMIT ?"
         )
-        session = memory.session if turn else None
-        values = (memory.scope_id, session, session, memory.created_at, memory.id, radius)
+        values = (memory.scope_id, *same, memory.created_at, memory.id, radius)
         before = self._where(near.format("<", order="DESC"), *values)
         return [*reversed(before), memory, *self._where(near.format(">", order="ASC"), *values)]
 
@@ -196,14 +220,21 @@ class Memories:
             yield from page
             last = page[-1].id
 
+    def everyones(self) -> Iterator[list[Memory]]:
+        """Pages of all that is stored, whoever may see it. Only for rebuilding the index."""
+        last = 0
+        while rows := self._db.rows(f"{_SELECT} WHERE m.id > ? ORDER BY m.id LIMIT 2000", last):
+            yield (page := list(map(_memory, rows)))
+            last = page[-1].id
+
     def about_files(self, filters: Filters, paths: Iterable[str], limit: int) -> list[Memory]:
         """Those that name one of these paths: the most important first, and then the newest."""
         where, values = condition(filters, by_index=False)
         return self._where(
             "m.id IN (SELECT memory_id FROM labels WHERE kind = 'file'"
-            f" AND value IN (SELECT value FROM json_each(?))) AND {where}"
+            f" AND value IN ?) AND {where}"
             " ORDER BY m.importance DESC, m.id DESC LIMIT ?",
-            listed(paths),
+            list(paths),
             *values,
             limit,
         )
@@ -234,48 +265,54 @@ class Memories:
         )
 
     def expired_turns(self, before: float, limit: int) -> list[Memory]:
-        """Captured turns from before a time, which nobody has pinned, promoted or used."""
+        """The viewer's captured turns from before a time, which nobody has pinned or used."""
         return self._where(
-            "m.source = 'capture' AND m.memory_type = 'conversation' AND m.updated_at < ?"
-            " AND NOT m.pinned AND NOT EXISTS (SELECT 1 FROM usage WHERE memory_id = m.id"
-            " AND (uses > 0 OR grace IS NOT NULL)) ORDER BY m.updated_at LIMIT ?",
+            "m.source = 'capture' AND m.memory_type = 'conversation' AND m.owner = viewer()"
+            " AND m.updated_at < ? AND NOT EXISTS (SELECT 1 FROM pins WHERE memory_id = m.id)"
+            " AND NOT EXISTS (SELECT 1 FROM usage WHERE memory_id = m.id AND uses > 0)"
+            " AND NOT EXISTS (SELECT 1 FROM standing WHERE memory_id = m.id"
+            " AND grace IS NOT NULL) ORDER BY m.updated_at LIMIT ?",
             before,
             limit,
         )
 
     def pins(self, scope_ids: list[int]) -> list[Memory]:
-        return self._where(
-            "m.id IN (SELECT id FROM memories INDEXED BY memories_pinned WHERE pinned"
-            " AND scope_id IN (SELECT value FROM json_each(?)))",
-            listed(scope_ids),
-        )
+        mine = "m.id IN (SELECT memory_id FROM pins WHERE owner = viewer())"
+        return self._where(f"{mine} AND +m.scope_id IN ?", scope_ids)
 
     def counts(self, scope_ids: list[int]) -> list[tuple[str, str, str, int]]:
         """How many memories there are of each scope, type and status."""
         return self._db.rows(
             "SELECT s.kind, m.memory_type, m.status, count(*)"
             " FROM memories m JOIN scopes s ON s.id = m.scope_id"
-            " WHERE m.scope_id IN (SELECT value FROM json_each(?))"
-            " GROUP BY m.scope_id, m.memory_type, m.status",
-            listed(scope_ids),
+            " WHERE m.scope_id IN ?"
+            " GROUP BY m.scope_id, m.memory_type, m.status, s.kind",
+            list(scope_ids),
         )
 
     def highest_id(self) -> int:
-        """The highest id ever given, even if that memory is gone."""
-        return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0)
+        return self._db.highest_memory_id()
 
     def note(self, memory_id: int, change: Change) -> bool:
         """Add to a memory's history, unless that very entry is there."""
         at, action, source, detail = redacted(tuple(change))
         values = (memory_id, at, action, source, json.dumps(detail, ensure_ascii=False))
-        return bool(self._db.run("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?)", *values))
+        sql = "INSERT INTO history VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        return bool(self._db.run(sql, *values))
 
     def history(self, memory_id: int) -> list[Change]:
         rows = self._db.rows(
-            "SELECT at, action, source, detail FROM history WHERE memory_id = ? ORDER BY at, rowid",
+            "SELECT at, action, source, detail FROM history WHERE memory_id = ? ORDER BY 1, 2",
             memory_id,
         )
         return [Change(at, action, by, json.loads(detail)) for at, action, by, detail in rows]
 
+    def _set_pin(self, memory: Memory) -> None:
+        if memory.pinned:
+            self._db.run("INSERT INTO pins VALUES (?, viewer()) ON CONFLICT DO NOTHING", memory.id)
+        else:
+            self._db.run("DELETE FROM pins WHERE memory_id = ? AND owner = viewer()", memory.id)
+
     def _where(self, clause: str, *values: Any) -> list[Memory]:
-        return [_memory(row) for row in self._db.rows(f"{_SELECT} WHERE {clause}", *values)]
+        sql = f"{_SELECT} WHERE {self._db.viewer.sees('s')} AND {clause}"
+        return [_memory(row) for row in self._db.rows(sql, *values)]

@@ -1,7 +1,7 @@
-"""Reads across a whole project, for the dashboard. Nothing here writes."""
+"""Reads across a whole project, for people to look through. Nothing here writes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hotcold.model import EVIDENCE, MEMORY_TYPES
 from hotcold.store.database import Database
@@ -18,18 +18,11 @@ class Step(NamedTuple):
     worked: bool
 
 
-def _among(values: Sequence[object]) -> str:
-    # An empty list is a syntax error in standard SQL.
-    return f"IN ({', '.join('?' * len(values)) or 'NULL'})"
-
-
-def _candidates(scope_ids: Sequence[int]) -> tuple[str, list[Any]]:
-    # Naming every type lets the index reach the status without reading each memory.
-    return (
-        f"FROM memories WHERE scope_id {_among(scope_ids)}"
-        f" AND memory_type {_among(MEMORY_TYPES)} AND status = 'candidate'",
-        [*scope_ids, *MEMORY_TYPES],
-    )
+# Naming every type lets the index reach the status without reading each memory.
+_CANDIDATES = (
+    f"FROM memories WHERE scope_id IN ? AND memory_type IN {MEMORY_TYPES!r}"
+    " AND status = 'candidate' AND (memory_type != 'preference' OR owner = viewer())"
+)
 
 
 class Overview:
@@ -37,27 +30,22 @@ class Overview:
         self._db = db
 
     def count_candidates(self, scope_ids: Sequence[int]) -> int:
-        source, values = _candidates(scope_ids)
-        return int(self._db.value(f"SELECT count(*) {source}", *values))
+        return int(self._db.value(f"SELECT count(*) {_CANDIDATES}", list(scope_ids)))
 
     def candidates(self, scope_ids: Sequence[int], limit: int, offset: int) -> list[int]:
-        """The surest first, and then the newest."""
-        source, values = _candidates(scope_ids)
-        sql = f"SELECT id {source} ORDER BY trust DESC, id DESC LIMIT ? OFFSET ?"
-        return self._db.column(sql, *values, limit, offset)
+        """The surest first, and then the newest. Other users' preferences are theirs to review."""
+        sql = f"SELECT id {_CANDIDATES} ORDER BY trust DESC, id DESC LIMIT ? OFFSET ?"
+        return self._db.column(sql, list(scope_ids), limit, offset)
 
     def latest_links(self, scope_ids: Sequence[int], limit: int) -> list[Link]:
         """Those with an end in these scopes, newest first."""
         ends = " OR ".join(
-            f"(SELECT scope_id FROM memories WHERE id = {end}) {_among(scope_ids)}"
-            for end in ("from_id", "to_id")
+            f"(SELECT scope_id FROM memories WHERE id = {end}) IN ?" for end in ("from_id", "to_id")
         )
         rows = self._db.rows(
             f"SELECT {', '.join(Link._fields)} FROM links WHERE {ends}"
             " ORDER BY created_at DESC, from_id DESC, to_id DESC LIMIT ?",
-            *scope_ids,
-            *scope_ids,
-            limit,
+            *(list(scope_ids), list(scope_ids), limit),
         )
         return [Link(*row) for row in rows]
 
@@ -65,12 +53,12 @@ class Overview:
         """The latest in these scopes, oldest first."""
         rows = self._db.rows(
             "SELECT id, scope_id, started_at, tick FROM sessions"
-            f" WHERE scope_id {_among(scope_ids)}"
+            " WHERE scope_id IN ?"
             " AND (tick IS NOT NULL OR EXISTS (SELECT 1 FROM ledger"
-            f" WHERE session_id = sessions.id AND kind {_among(EVIDENCE)}))"
+            " WHERE session_id = sessions.id AND kind IN ?))"
             " ORDER BY started_at DESC, id DESC LIMIT ?",
-            *scope_ids,
-            *EVIDENCE,
+            list(scope_ids),
+            list(EVIDENCE),
             limit,
         )
         return [Step(n, scope, at, tick is not None) for n, scope, at, tick in reversed(rows)]
@@ -78,9 +66,8 @@ class Overview:
     def evidence(self, session_ids: Sequence[int]) -> list[Entry]:
         """These sessions' uses, without their far more numerous showings."""
         rows = self._db.rows(
-            f"SELECT {', '.join(Entry._fields)} FROM ledger"
-            f" WHERE session_id {_among(session_ids)} AND kind {_among(EVIDENCE)}",
-            *session_ids,
-            *EVIDENCE,
+            f"SELECT {', '.join(Entry._fields)} FROM ledger WHERE session_id IN ? AND kind IN ?",
+            list(session_ids),
+            list(EVIDENCE),
         )
         return [Entry(*row) for row in rows]

@@ -5,17 +5,28 @@ from contextlib import closing, suppress
 
 import apsw
 
-from hotcold.store.database import Database
+from hotcold.store.sqlite import SqliteDatabase
 
 # In the order that their references need. All other tables are derived.
 _TABLES = (
     *("scopes", "memories", "history", "links", "episodes", "tasks", "documents_read"),
-    *("sessions", "transcripts", "lines_read", "ledger", "usage", "jobs", "spending", "embeddings"),
+    *("pins", "switches", "tokens"),
+    *(
+        "sessions",
+        "transcripts",
+        "lines_read",
+        "ledger",
+        "usage",
+        "standing",
+        "jobs",
+        "spending",
+        "embeddings",
+    ),
 )
 _MOST_PROBES = 2_000_000
 
 
-def salvage(damaged: str, into: Database) -> Counter[str]:
+def salvage(damaged: str, into: SqliteDatabase) -> Counter[str]:
     """Return how many rows of each table were saved. Rows that `into` has already are replaced."""
     saved: Counter[str] = Counter()
     with (
@@ -57,7 +68,7 @@ def _highest_ids(source: apsw.Connection) -> dict[str, int]:
     return {}
 
 
-def _copy(source: apsw.Connection, into: Database, table: str, highest: int) -> int:
+def _copy(source: apsw.Connection, into: SqliteDatabase, table: str, highest: int) -> int:
     columns = into.column("SELECT name FROM pragma_table_info(?)", table)
     select = f"SELECT {', '.join(columns)} FROM {table} NOT INDEXED"
     insert = f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(columns))})"
@@ -80,7 +91,7 @@ def _copy(source: apsw.Connection, into: Database, table: str, highest: int) -> 
     return copied
 
 
-def _mend(db: Database, highest: dict[str, int]) -> None:
+def _mend(db: SqliteDatabase, highest: dict[str, int]) -> None:
     db.run(
         "INSERT INTO scopes (id, kind, name) SELECT DISTINCT scope_id, 'project',"
         " 'recovered-' || scope_id FROM memories WHERE scope_id NOT IN (SELECT id FROM scopes)"

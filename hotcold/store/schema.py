@@ -2,15 +2,16 @@
 
 APPLICATION_ID = 0x686F7463  # "hotc"
 
-_VERSION_1 = f"""
-PRAGMA application_id = {APPLICATION_ID};
-
+# Both databases have these. Where there is an `owner`, it is a user's name.
+TABLES_1 = """
 CREATE TABLE scopes (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
-    root TEXT UNIQUE,
-    mode TEXT NOT NULL DEFAULT 'on',
+    -- Empty for a project that is open to everyone.
+    owner TEXT NOT NULL DEFAULT '',
+    root TEXT,
+    remote TEXT,
     -- The clock that decay runs on.
     sessions INTEGER NOT NULL DEFAULT 0,
     work_days REAL NOT NULL DEFAULT 0,
@@ -18,40 +19,56 @@ CREATE TABLE scopes (
     volume REAL NOT NULL DEFAULT 0,
     -- Totals of the search index.
     documents INTEGER NOT NULL DEFAULT 0,
-    length INTEGER NOT NULL DEFAULT 0
+    length INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (root, owner)
 ) STRICT;
 CREATE INDEX scopes_name ON scopes (kind, name);
 
+CREATE TABLE switches (
+    scope_id INTEGER NOT NULL REFERENCES scopes,
+    owner TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    PRIMARY KEY (scope_id, owner)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    uid TEXT NOT NULL UNIQUE,
+    uid TEXT NOT NULL,
     scope_id INTEGER NOT NULL REFERENCES scopes,
     status TEXT NOT NULL,
     memory_type TEXT NOT NULL,
     importance INTEGER NOT NULL,
-    pinned INTEGER NOT NULL,
     trust REAL NOT NULL,
     verdict TEXT,
     repeats INTEGER NOT NULL,
     created_at REAL NOT NULL,
     updated_at REAL NOT NULL,
     source TEXT NOT NULL,
+    owner TEXT NOT NULL,
     author TEXT,
     session TEXT,
-    ref ANY,
+    -- As JSON, since it may be a number or text.
+    ref TEXT NOT NULL,
     fingerprint INTEGER NOT NULL,
     tags TEXT NOT NULL,
     files TEXT NOT NULL,
     -- Last, so that filters never read through long text.
-    content TEXT NOT NULL
+    content TEXT NOT NULL,
+    -- Two users may each import the same memory.
+    UNIQUE (uid, scope_id)
 ) STRICT;
 CREATE INDEX memories_time ON memories (scope_id, created_at);
 CREATE INDEX memories_type ON memories (scope_id, memory_type, status, importance);
 CREATE INDEX memories_fingerprint ON memories (fingerprint, scope_id, ref, created_at);
-CREATE INDEX memories_pinned ON memories (scope_id) WHERE pinned;
 CREATE INDEX memories_session ON memories (session, created_at) WHERE session IS NOT NULL;
-CREATE INDEX memories_turns ON memories (updated_at)
+CREATE INDEX memories_turns ON memories (owner, updated_at)
     WHERE source = 'capture' AND memory_type = 'conversation';
+
+CREATE TABLE pins (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    owner TEXT NOT NULL,
+    PRIMARY KEY (memory_id, owner)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE history (
     memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
@@ -73,8 +90,9 @@ CREATE INDEX links_to ON links (to_id);
 
 CREATE TABLE episodes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    uid TEXT NOT NULL UNIQUE,
+    uid TEXT NOT NULL,
     scope_id INTEGER NOT NULL REFERENCES scopes,
+    owner TEXT NOT NULL,
     session TEXT,
     by_hand INTEGER NOT NULL,
     opened_at REAL NOT NULL,
@@ -86,36 +104,42 @@ CREATE TABLE episodes (
     outcome TEXT NOT NULL,
     summary TEXT NOT NULL,
     files TEXT NOT NULL,
-    commands TEXT NOT NULL
+    commands TEXT NOT NULL,
+    UNIQUE (uid, scope_id)
 ) STRICT;
 CREATE INDEX episodes_active ON episodes (scope_id, active_at);
 CREATE INDEX episodes_open ON episodes (scope_id, closed_at, active_at);
 
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    uid TEXT NOT NULL UNIQUE,
+    uid TEXT NOT NULL,
     scope_id INTEGER NOT NULL REFERENCES scopes,
     status TEXT NOT NULL,
     created_at REAL NOT NULL,
     closed_at REAL,
     memory_id INTEGER REFERENCES memories ON DELETE SET NULL,
     title TEXT NOT NULL,
-    reason TEXT
+    reason TEXT,
+    UNIQUE (uid, scope_id)
 ) STRICT;
 CREATE INDEX tasks_status ON tasks (scope_id, status);
 CREATE INDEX tasks_memory ON tasks (memory_id);
 
--- A project's own documents, as they were when last read.
+-- A project's own documents, as they were when last read on each machine.
 CREATE TABLE documents_read (
     scope_id INTEGER NOT NULL REFERENCES scopes,
+    place TEXT NOT NULL,
     path TEXT NOT NULL,
     stamp TEXT NOT NULL,
-    PRIMARY KEY (scope_id, path)
+    PRIMARY KEY (scope_id, place, path)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    key TEXT NOT NULL UNIQUE,
+    key TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    -- The machine or the token that it ran on.
+    place TEXT NOT NULL,
     scope_id INTEGER NOT NULL REFERENCES scopes,
     started_at REAL NOT NULL,
     seen_at REAL NOT NULL,
@@ -123,11 +147,12 @@ CREATE TABLE sessions (
     tick INTEGER,
     host_pid INTEGER,
     branch TEXT,
-    files TEXT NOT NULL DEFAULT '[]'
+    files TEXT NOT NULL DEFAULT '[]',
+    UNIQUE (key, owner)
 ) STRICT;
 CREATE INDEX sessions_tick ON sessions (scope_id, tick);
 CREATE INDEX sessions_seen ON sessions (scope_id, seen_at);
-CREATE INDEX sessions_host ON sessions (host_pid, seen_at);
+CREATE INDEX sessions_host ON sessions (place, host_pid, seen_at);
 
 CREATE TABLE transcripts (
     session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -168,17 +193,38 @@ CREATE TABLE usage (
     last_used_at REAL NOT NULL,
     found_cold INTEGER NOT NULL,
     showings INTEGER NOT NULL,
-    ignored INTEGER NOT NULL,
-    grace TEXT,
-    grace_tick INTEGER NOT NULL,
-    hold REAL NOT NULL
+    ignored INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX usage_recent ON usage (scope_id, last_tick) WHERE uses > 0;
-CREATE INDEX usage_grace ON usage (scope_id, grace, grace_tick) WHERE grace IS NOT NULL;
+
+-- A trial, a promotion or a demotion, which holds for one user only.
+CREATE TABLE standing (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    owner TEXT NOT NULL,
+    scope_id INTEGER NOT NULL,
+    grace TEXT,
+    grace_tick INTEGER NOT NULL,
+    hold REAL NOT NULL,
+    PRIMARY KEY (memory_id, owner)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX standing_grace ON standing (scope_id, owner, grace, grace_tick);
+
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest TEXT NOT NULL UNIQUE,
+    owner TEXT NOT NULL,
+    agent TEXT,
+    label TEXT,
+    projects TEXT,
+    writes INTEGER NOT NULL,
+    created_at REAL NOT NULL,
+    revoked_at REAL
+) STRICT;
 
 CREATE TABLE jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
+    owner TEXT NOT NULL,
     scope_id INTEGER NOT NULL REFERENCES scopes,
     memory_id INTEGER REFERENCES memories ON DELETE CASCADE,
     due_at REAL NOT NULL,
@@ -190,12 +236,13 @@ CREATE INDEX jobs_memory ON jobs (memory_id);
 
 -- Tokens paid to models.
 CREATE TABLE spending (
+    owner TEXT NOT NULL,
     day TEXT NOT NULL,
     purpose TEXT NOT NULL,
     calls INTEGER NOT NULL,
     sent INTEGER NOT NULL,
     received INTEGER NOT NULL,
-    PRIMARY KEY (day, purpose)
+    PRIMARY KEY (owner, day, purpose)
 ) STRICT, WITHOUT ROWID;
 
 -- All that follows is derived from the memories.
@@ -206,17 +253,9 @@ CREATE TABLE documents (
     position INTEGER NOT NULL,
     title INTEGER NOT NULL,
     cues INTEGER NOT NULL,
-    -- The model that last embedded it, which makes finding the rest an index lookup.
-    embedded TEXT NOT NULL DEFAULT '',
     terms TEXT NOT NULL
 ) STRICT;
 CREATE INDEX documents_thread ON documents (thread, position) WHERE thread IS NOT NULL;
-CREATE INDEX documents_embedded ON documents (embedded);
-
-CREATE VIRTUAL TABLE search USING fts5 (
-    terms, content = documents, content_rowid = memory_id, tokenize = "ascii tokenchars '+#@'"
-);
-INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
 
 CREATE TABLE terms (
     scope_id INTEGER NOT NULL,
@@ -247,6 +286,19 @@ CREATE TABLE embeddings (
     vectors BLOB NOT NULL,
     UNIQUE (memory_id, model)
 ) STRICT;
+"""
+
+_VERSION_1 = f"""
+PRAGMA application_id = {APPLICATION_ID};
+{TABLES_1}
+-- The model that last embedded it, which makes finding the rest an index lookup.
+ALTER TABLE documents ADD COLUMN embedded TEXT NOT NULL DEFAULT '';
+CREATE INDEX documents_embedded ON documents (embedded);
+
+CREATE VIRTUAL TABLE search USING fts5 (
+    terms, content = documents, content_rowid = memory_id, tokenize = "ascii tokenchars '+#@'"
+);
+INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
 """
 
 MIGRATIONS = [_VERSION_1]

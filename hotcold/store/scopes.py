@@ -1,14 +1,12 @@
-"""Scopes: each project, the user's global notes and each agent's own. A memory is in one."""
+"""Scopes: each project, and each user's global notes and agents. A memory is in one."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotcold.errors import InputError
-from hotcold.model import Clock
+from hotcold.model import CHAT_PROJECT, Clock
 from hotcold.project import Project
-from hotcold.store.database import Database, listed
-
-_SELECT = "SELECT id, kind, name, root, documents FROM scopes"
+from hotcold.store.database import Database
 
 
 class Scope(NamedTuple):
@@ -16,7 +14,13 @@ class Scope(NamedTuple):
     kind: str
     name: str
     root: str | None
+    remote: str | None
     memories: int
+
+    @property
+    def address(self) -> str:
+        """What tells a project from its namesakes."""
+        return self.root or self.remote or self.name
 
 
 class Scopes:
@@ -25,57 +29,66 @@ class Scopes:
 
     def find(self, kind: str, name: str = "") -> int | None:
         found: int | None = self._db.value(
-            "SELECT id FROM scopes WHERE kind = ? AND name = ? AND root IS NULL", kind, name
+            "SELECT id FROM scopes WHERE kind = ? AND name = ? AND owner = viewer()", kind, name
         )
         return found
 
     def ensure(self, kind: str, name: str = "") -> int:
-        return self.find(kind, name) or self._insert(kind, name, None)
+        sql = "INSERT INTO scopes (kind, name, owner) VALUES (?, ?, viewer()) RETURNING id"
+        return self.find(kind, name) or int(self._db.value(sql, kind, name))
 
-    def find_project(self, project: Project) -> tuple[int, str | None] | None:
-        """Return the scope's id and its folder.
-
-        A bare name means the one folder of that name. A folder not seen before takes over a
-        project that so far has only its name, so notes made in a chat host are found there.
-        """
-        if project.root:
-            rows = self._db.rows(
-                "SELECT id, root FROM scopes WHERE root = ?"
-                " OR (kind = 'project' AND name = ? AND root IS NULL) ORDER BY root IS NULL",
-                project.root,
-                project.name,
-            )[:1]
-        else:
-            rows = self._db.rows(
-                "SELECT id, root FROM scopes WHERE kind = 'project' AND name = ?", project.name
-            )
-        if len(rows) > 1:
-            folders = ", ".join(sorted(root for _, root in rows))
-            raise InputError(f"Several projects are called {project.name}. Name one of: {folders}")
-        return (rows[0][0], rows[0][1]) if rows else None
+    def find_project(self, project: Project) -> Scope | None:
+        """A bare name means the one project of that name. A folder or a remote not seen before
+        takes over a project that so far has only its name, so notes made in a chat are found."""
+        if project.scope_id:
+            return self.get(project.scope_id)
+        if project.root or project.remote:
+            return next(filter(None, (self._first(*way) for way in self._ways_to(project))), None)
+        if project.name == CHAT_PROJECT:
+            return self._first("name = ? AND owner = viewer()", project.name)
+        found = self._where("kind = 'project' AND (name = ? OR remote = ?)", *[project.name] * 2)
+        if len(found) > 1:
+            places = ", ".join(sorted(scope.address for scope in found))
+            raise InputError(f"Several projects are called {project.name}. Name one of: {places}")
+        return found[0] if found else None
 
     def ensure_project(self, project: Project) -> int:
-        found = self.find_project(project)
+        found, name, root, remote = (
+            self.find_project(project),
+            project.name,
+            project.root,
+            project.remote,
+        )
+        if self._db.shared and remote:
+            name, root = remote.rpartition("/")[2], None
+        private = bool(self._db.shared and root) or (
+            name == CHAT_PROJECT and not root and not remote
+        )
+        owner = self._db.viewer.user if private else ""
         if not found:
-            return self._insert("project", project.name, project.root)
-        if project.root and not found[1]:
-            self._db.run("UPDATE scopes SET root = ? WHERE id = ?", project.root, found[0])
-        return found[0]
+            return int(
+                self._db.value(
+                    "INSERT INTO scopes (kind, name, owner, root, remote)"
+                    " VALUES ('project', ?, ?, ?, ?) RETURNING id",
+                    *(name, owner, root, remote),
+                )
+            )
+        if (root and not found.root) or (remote and remote != found.remote):
+            sql = "UPDATE scopes SET owner = ?, root = ?, remote = ? WHERE id = ?"
+            root = root if self._db.shared else root or found.root
+            self._db.run(sql, owner, root, remote or found.remote, found.id)
+        return found.id
 
     def get(self, scope_id: int) -> Scope:
-        return Scope(*self._db.rows(f"{_SELECT} WHERE id = ?", scope_id)[0])
+        return self._where("id = ?", scope_id)[0]
 
     def all(self) -> list[Scope]:
-        """Most recently worked in first."""
-        return [Scope(*row) for row in self._db.rows(f"{_SELECT} ORDER BY worked_at DESC, id")]
+        """Those that the viewer may see, most recently worked in first."""
+        return self._where("TRUE", order="worked_at DESC, id")
 
     def clocks(self, scope_ids: Iterable[int]) -> dict[int, Clock]:
-        rows = self._db.rows(
-            f"SELECT id, {', '.join(Clock._fields)} FROM scopes"
-            " WHERE id IN (SELECT value FROM json_each(?))",
-            listed(scope_ids),
-        )
-        return {row[0]: Clock(*row[1:]) for row in rows}
+        sql = f"SELECT id, {', '.join(Clock._fields)} FROM scopes WHERE id IN ?"
+        return {row[0]: Clock(*row[1:]) for row in self._db.rows(sql, list(scope_ids))}
 
     def clock(self, scope_id: int) -> Clock:
         return self.clocks([scope_id])[scope_id]
@@ -85,25 +98,50 @@ class Scopes:
         self._db.run(sql, *clock, scope_id)
 
     def mode(self, scope_id: int | None) -> str:
-        return str(self._db.value("SELECT mode FROM scopes WHERE id = ?", scope_id) or "on")
+        sql = "SELECT mode FROM switches WHERE scope_id = ? AND owner = viewer()"
+        return str(self._db.value(sql, scope_id) or "on")
 
     def set_mode(self, scope_id: int, mode: str) -> None:
-        self._db.run("UPDATE scopes SET mode = ? WHERE id = ?", mode, scope_id)
+        self._db.run(
+            "INSERT INTO switches VALUES (?, viewer(), ?)"
+            " ON CONFLICT (scope_id, owner) DO UPDATE SET mode = excluded.mode",
+            scope_id,
+            mode,
+        )
 
     def documents_read(self, scope_id: int | None) -> dict[str, str]:
-        """Each document's stamp when it was last read."""
-        return dict(
-            self._db.rows("SELECT path, stamp FROM documents_read WHERE scope_id = ?", scope_id)
-        )
+        """Each document's stamp when it was last read on this machine."""
+        sql = "SELECT path, stamp FROM documents_read WHERE scope_id = ? AND place = ?"
+        return dict(self._db.rows(sql, scope_id, self._db.viewer.place))
 
     def note_document(self, scope_id: int, path: str, stamp: str) -> None:
         self._db.run(
-            "INSERT OR REPLACE INTO documents_read VALUES (?, ?, ?)", scope_id, path, stamp
+            "INSERT INTO documents_read VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (scope_id, place, path) DO UPDATE SET stamp = excluded.stamp",
+            *(scope_id, self._db.viewer.place, path, stamp),
         )
 
     def forget_documents(self, scope_id: int) -> None:
         self._db.run("DELETE FROM documents_read WHERE scope_id = ?", scope_id)
 
-    def _insert(self, kind: str, name: str, root: str | None) -> int:
-        sql = "INSERT INTO scopes (kind, name, root) VALUES (?, ?, ?) RETURNING id"
-        return int(self._db.value(sql, kind, name, root))
+    def _ways_to(self, project: Project) -> list[tuple[Any, ...]]:
+        """Conditions that a project's row may meet, the surest first."""
+        by_folder, by_remote = ("root = ?", project.root), ("remote = ?", project.remote)
+        names = [project.name, *(project.remote or "").split("/")[-1:]]
+        by_name = ("root IS NULL AND remote IS NULL AND owner = '' AND name IN ?", names)
+        if self._db.shared:
+            return [by_remote, by_folder, by_name] if project.remote else [by_folder]
+        # On one machine, two clones stay two projects: one may only have begun as the other.
+        unplaced = ("remote = ? AND root IS NULL", project.remote)
+        return [by_folder, unplaced, by_name] if project.root else [by_remote, by_name]
+
+    def _first(self, clause: str, *values: Any) -> Scope | None:
+        return next(iter(self._where(f"kind = 'project' AND {clause}", *values)), None)
+
+    def _where(self, clause: str, *values: Any, order: str = "id") -> list[Scope]:
+        rows = self._db.rows(
+            "SELECT id, kind, name, root, remote, documents FROM scopes"
+            f" WHERE {clause} AND {self._db.viewer.sees('scopes')} ORDER BY {order}",
+            *values,
+        )
+        return [Scope(*row) for row in rows]

@@ -1,13 +1,13 @@
 """Reads the search index: finds candidates, and supplies what the ranker needs to order them."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from hotcold.model import Filters
-from hotcold.store.database import Database, listed
+from hotcold.store.database import NO_LIMIT, Database
 from hotcold.store.filters import condition
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _AFTER_ALL_TEXT = "\U0010ffff"
 
 
@@ -46,36 +46,38 @@ class Statistics(NamedTuple):
     mean_length: float
     frequencies: dict[str, int]
 
+    def idf(self, term: str) -> float:
+        """A term that no memory has counts like one that a single memory has."""
+        frequency = max(1, self.frequencies.get(term, 0))
+        return math.log(1 + (max(self.documents, frequency) - frequency + 0.5) / (frequency + 0.5))
+
+
+class FullText(Protocol):
+    """A database's own index of terms."""
+
+    def match(self, wanted: Expression, filters: Filters, limit: int, among: int) -> list[int]: ...
+    def add(self, texts: Sequence[tuple[int, str]]) -> None: ...
+    def remove(self, ids: list[int]) -> None: ...
+    def scrub(self, terms: set[str]) -> None: ...
+    def count(self) -> int | None:
+        """How many memories it holds, or None if it is damaged."""
+
+    def clear(self) -> None: ...
+
 
 def any_of(terms: Iterable[str]) -> Expression:
     return Expression("or", tuple(Expression("phrase", terms=(term,)) for term in terms))
 
 
-def _fts5(expression: Expression) -> str:
-    operator, parts, terms, distance = expression
-    if terms:
-        return '"' + " ".join(terms).replace('"', '""') + ('"*' if operator == "prefix" else '"')
-    if operator == "near":
-        return f"NEAR({' '.join(map(_fts5, parts))}, {distance})"
-    return "(" + f" {operator.upper()} ".join(map(_fts5, parts)) + ")"
-
-
 class Search:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, full_text: FullText) -> None:
+        self._db, self._full_text = db, full_text
 
-    def match(self, wanted: Expression, filters: Filters, limit: int, among: int = -1) -> list[int]:
+    def match(
+        self, wanted: Expression, filters: Filters, limit: int, among: int = NO_LIMIT
+    ) -> list[int]:
         """Ids by BM25, best first. `among` scores only that many of the newest matches."""
-        where, values = condition(filters, by_index=False)
-        return self._db.column(
-            "SELECT id FROM (SELECT m.id, bm25(search) AS score FROM search"
-            f" CROSS JOIN memories m ON m.id = search.rowid WHERE search MATCH ? AND {where}"
-            " ORDER BY search.rowid DESC LIMIT ?) ORDER BY score, id DESC LIMIT ?",
-            _fts5(wanted),
-            *values,
-            among,
-            limit,
-        )
+        return self._full_text.match(wanted, filters, limit, among)
 
     def oldest(self, filters: Filters, limit: int) -> list[int]:
         where, values = condition(filters)
@@ -92,7 +94,7 @@ class Search:
         """Those of these that pass the filters, and the two turns each side of `with_turns`."""
         where, values = condition(filters, by_index=False)
         rows = self._db.rows(
-            "WITH pool AS (SELECT value AS id FROM json_each(?)"
+            "WITH pool AS (SELECT value AS id FROM json_each(?) wanted"
             " UNION SELECT near.memory_id FROM json_each(?) seeds"
             " CROSS JOIN documents seed ON seed.memory_id = seeds.value"
             " CROSS JOIN documents near ON near.thread = seed.thread"
@@ -102,22 +104,24 @@ class Search:
             " FROM pool CROSS JOIN memories m ON m.id = pool.id"
             " CROSS JOIN documents d ON d.memory_id = m.id LEFT JOIN usage u ON u.memory_id = m.id"
             f" WHERE {where}",
-            listed(ids),
-            listed(with_turns),
+            list(ids),
+            list(with_turns),
             *values,
         )
         return list(map(Document._make, rows))
 
     def terms_of(self, ids: Iterable[int]) -> dict[int, str]:
-        sql = f"SELECT memory_id, terms FROM documents WHERE memory_id {_AMONG}"
-        return dict(self._db.rows(sql, listed(ids)))
+        sql = "SELECT memory_id, terms FROM documents WHERE memory_id IN ?"
+        return dict(self._db.rows(sql, list(ids)))
 
     def statistics(self, scope_ids: Iterable[int], terms: Iterable[str]) -> Statistics:
         scope_ids = list(scope_ids)
-        sql = f"SELECT total(documents), total(length) FROM scopes WHERE id {_AMONG}"
-        ((documents, length),) = self._db.rows(sql, listed(scope_ids))
+        sql = (
+            "SELECT coalesce(sum(documents), 0), coalesce(sum(length), 0) FROM scopes WHERE id IN ?"
+        )
+        ((documents, length),) = self._db.rows(sql, list(scope_ids))
         frequencies = self.known_terms(scope_ids, terms)
-        return Statistics(int(documents), length / (documents or 1) or 1.0, frequencies)
+        return Statistics(int(documents or 0), length / documents if length else 1.0, frequencies)
 
     def known_terms(self, scope_ids: Iterable[int], terms: Iterable[str]) -> dict[str, int]:
         return self._counts("terms", scope_ids, terms)
@@ -125,12 +129,14 @@ class Search:
     def known_words(self, scope_ids: Iterable[int], words: Iterable[str]) -> dict[str, int]:
         return self._counts("words", scope_ids, words)
 
-    def words_from(self, scope_ids: Iterable[int], start: str, limit: int) -> dict[str, int]:
+    def words_from(
+        self, scope_ids: Iterable[int], start: str, limit: int = NO_LIMIT
+    ) -> dict[str, int]:
         """The commonest words that begin with `start`."""
         rows = self._db.rows(
-            f"SELECT text, sum(documents) FROM words WHERE scope_id {_AMONG}"
+            "SELECT text, CAST(sum(documents) AS INTEGER) FROM words WHERE scope_id IN ?"
             " AND text >= ? AND text < ? GROUP BY text ORDER BY 2 DESC, text LIMIT ?",
-            listed(scope_ids),
+            list(scope_ids),
             start,
             start + _AFTER_ALL_TEXT,
             limit,
@@ -139,9 +145,9 @@ class Search:
 
     def _counts(self, table: str, scope_ids: Iterable[int], texts: Iterable[str]) -> dict[str, int]:
         rows = self._db.rows(
-            f"SELECT text, sum(documents) FROM {table} WHERE scope_id {_AMONG} AND text {_AMONG}"
-            " GROUP BY text",
-            listed(scope_ids),
-            listed(texts),
+            f"SELECT text, CAST(sum(documents) AS INTEGER) FROM {table}"
+            " WHERE scope_id IN ? AND text IN ? GROUP BY text",
+            list(scope_ids),
+            list(texts),
         )
         return dict(rows)

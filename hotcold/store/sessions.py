@@ -29,25 +29,30 @@ class Cursor(NamedTuple):
 
 
 class Sessions:
+    """Reads return only the viewer's own."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(self, key: str, scope_id: int, now: float) -> Session:
-        self._db.run(
-            "INSERT INTO sessions (key, scope_id, started_at, seen_at) VALUES (?, ?, ?3, ?3)",
-            redacted(key),
-            scope_id,
-            now,
+        number = self._db.value(
+            "INSERT INTO sessions (key, owner, place, scope_id, started_at, seen_at)"
+            " VALUES (?, viewer(), ?, ?, ?, ?) RETURNING id",
+            *(redacted(key), self._db.viewer.place, scope_id, now, now),
         )
-        return self._where("id = last_insert_rowid()")[0]
+        return self._where("id = ?", number)[0]
 
     def find(self, key: str) -> Session | None:
         return next(iter(self._where("key = ?", redacted(key))), None)
 
     def of_host(self, pid: int, since: float) -> Session | None:
         """The latest session of a host process. `since` keeps out an earlier owner of the pid."""
-        clause = "seen_at >= ? AND host_pid = ? ORDER BY seen_at DESC LIMIT 1"
-        return next(iter(self._where(clause, since, pid)), None)
+        return self._latest_here("host_pid = ?", pid, since, "seen_at")
+
+    def of_token(self, prefix: str, since: float) -> Session | None:
+        return self._latest_here(
+            "host_pid IS NULL AND instr(key, ?) = 1", prefix, since, "started_at"
+        )
 
     def save(self, session: Session) -> Session:
         self._db.run(
@@ -67,8 +72,11 @@ class Sessions:
         clause = "scope_id = ? AND tick IS NOT NULL ORDER BY tick DESC LIMIT ?"
         return self._where(clause, scope_id, limit)
 
-    def latest(self, scope_id: int, limit: int) -> list[Session]:
-        return self._where("scope_id = ? ORDER BY seen_at DESC LIMIT ?", scope_id, limit)
+    def latest(self, scope_id: int, limit: int, *, here: bool = False) -> list[Session]:
+        """With `here`, only those of this machine."""
+        place = [self._db.viewer.place] * here
+        clause = f"scope_id = ?{' AND place = ?' * here} ORDER BY seen_at DESC LIMIT ?"
+        return self._where(clause, scope_id, *place, limit)
 
     def of_scope(self, scope_id: int) -> list[Session]:
         return self._where("scope_id = ? ORDER BY started_at, key", scope_id)
@@ -80,7 +88,8 @@ class Sessions:
 
     def save_cursor(self, session_id: int, cursor: Cursor) -> None:
         self._db.run(
-            "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?)",
+            "INSERT INTO transcripts VALUES (?, ?, ?, ?) ON CONFLICT (session_id, path)"
+            " DO UPDATE SET read_to = excluded.read_to, state = excluded.state",
             session_id,
             cursor.path,
             cursor.read_to,
@@ -101,8 +110,10 @@ class Sessions:
 
     def claim_lines(self, session_id: int, uuids: Iterable[str]) -> set[str]:
         """Return those of these transcript lines that no session has read before."""
-        sql = "INSERT OR IGNORE INTO lines_read SELECT value, ? FROM json_each(?) RETURNING uuid"
-        return set(self._db.column(sql, session_id, listed(redacted(tuple(uuids)))))
+        new = set(redacted(tuple(uuids)))
+        new -= set(self._db.column("SELECT uuid FROM lines_read WHERE uuid IN ?", list(new)))
+        self._db.run_each("INSERT INTO lines_read VALUES (?, ?)", [(n, session_id) for n in new])
+        return new
 
     def drop_lines(self, scope_id: int, tick: int) -> None:
         self._db.run(
@@ -115,19 +126,23 @@ class Sessions:
     def prune(self, scope_id: int, up_to_tick: int, idle_before: float, limit: int) -> None:
         """Drop a few of the oldest sessions, and of those that never did any work."""
         self._db.run(
-            "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE seen_at < ?3"
-            " AND ((scope_id = ?1 AND tick <= ?2) OR (scope_id = ?1 AND tick IS NULL"
+            "DELETE FROM sessions WHERE id IN (SELECT id FROM sessions WHERE seen_at < ?"
+            " AND ((scope_id = ? AND tick <= ?) OR (scope_id = ? AND tick IS NULL"
             # One that was backfilled or forgotten is kept, or its transcript would be read again.
             " AND (EXISTS (SELECT 1 FROM ledger WHERE session_id = sessions.id) OR NOT EXISTS"
             " (SELECT 1 FROM transcripts WHERE session_id = sessions.id AND read_to > 0))))"
-            " LIMIT ?4)",
-            scope_id,
-            up_to_tick,
-            idle_before,
-            limit,
+            " LIMIT ?)",
+            *(idle_before, scope_id, up_to_tick, scope_id, limit),
         )
 
+    def _latest_here(self, clause: str, value: object, since: float, order: str) -> Session | None:
+        clause += f" AND place = ? AND seen_at >= ? ORDER BY {order} DESC, id DESC LIMIT 1"
+        return next(iter(self._where(clause, value, self._db.viewer.place, since)), None)
+
     def _where(self, clause: str, *values: Any) -> list[Session]:
-        sql = f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {clause}"
-        rows = self._db.rows(sql, *values)
+        rows = self._db.rows(
+            f"SELECT {', '.join(Session._fields)} FROM sessions WHERE owner = viewer()"
+            f" AND {self._db.viewer.reaches('scope_id')} AND {clause}",
+            *values,
+        )
         return [Session._make((*row[:-1], tuple(json.loads(row[-1])))) for row in rows]

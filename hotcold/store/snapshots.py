@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hotcold.store.database import Database
+    from hotcold.store.sqlite import SqliteDatabase
 
 _DRAFT = ".draft"
 # A draft this old was left by a process that was killed.
@@ -31,14 +31,14 @@ def drafts(store_path: str) -> list[str]:
     return [path for path in _files(store_path) if _DRAFT in os.path.basename(path)]
 
 
-def take(db: "Database", reason: str, now: float) -> str:
+def take(db: "SqliteDatabase", reason: str, now: float) -> str:
     os.makedirs(folder(db.path), mode=0o700, exist_ok=True)
     second = time.strftime("%Y-%m-%dT%H%M%S", time.gmtime(now))
     name = f"{second}.{int(now % 1 * 1000):03}Z-{reason}.db"
     return write(db, os.path.join(folder(db.path), name))
 
 
-def write(db: "Database", path: str) -> str:
+def write(db: "SqliteDatabase", path: str) -> str:
     draft = f"{path}{_DRAFT}{os.getpid()}"
     try:
         os.close(os.open(draft, os.O_CREAT | os.O_WRONLY, 0o600))

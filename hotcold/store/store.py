@@ -4,12 +4,14 @@ imported on first use, since a hook's time is mostly imports."""
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from hotcold.errors import InputError
 from hotcold.store.database import Database
 from hotcold.store.journal import Journal
 from hotcold.store.ledger import Ledger
 from hotcold.store.memories import Memories
 from hotcold.store.scopes import Scopes
 from hotcold.store.sessions import Sessions
+from hotcold.store.sqlite import SqliteDatabase
 
 if TYPE_CHECKING:
     from hotcold.store.embeddings import Embeddings
@@ -17,12 +19,13 @@ if TYPE_CHECKING:
     from hotcold.store.jobs import Jobs
     from hotcold.store.links import Links
     from hotcold.store.overview import Overview
-    from hotcold.store.search import Search
+    from hotcold.store.search import FullText, Search
+    from hotcold.store.tokens import Tokens
 
 
 class Store:
-    def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
-        self.db = db = Database(path, wait, as_is=as_is)
+    def __init__(self, db: Database) -> None:
+        self.db = db
         self.write, self.read, self.close = db.write, db.read, db.close
         self.scopes = Scopes(db)
         self.memories = Memories(db, lambda: self.index)
@@ -30,11 +33,22 @@ class Store:
         self.ledger = Ledger(db)
         self.journal = Journal(db)
 
+    @classmethod
+    def at(cls, path: str, wait: float, *, as_is: bool = False) -> "Store":
+        return cls(SqliteDatabase(path, wait, as_is=as_is))
+
+    @property
+    def file(self) -> SqliteDatabase:
+        """For what only a SQLite file needs: copies, checks and repair."""
+        if not isinstance(self.db, SqliteDatabase):
+            raise InputError("The store is in PostgreSQL. Use pg_dump, or `hotcold export`.")
+        return self.db
+
     @cached_property
     def index(self) -> "Index":
         from hotcold.store.index import Index
 
-        return Index(self.db)
+        return Index(self.db, self._full_text)
 
     @cached_property
     def links(self) -> "Links":
@@ -46,10 +60,14 @@ class Store:
     def search(self) -> "Search":
         from hotcold.store.search import Search
 
-        return Search(self.db)
+        return Search(self.db, self._full_text)
 
     @cached_property
     def embeddings(self) -> "Embeddings":
+        if self.db.shared:
+            from hotcold.store.postgres.embeddings import PostgresEmbeddings
+
+            return PostgresEmbeddings(self.db)
         from hotcold.store.embeddings import Embeddings
 
         return Embeddings(self.db)
@@ -65,3 +83,19 @@ class Store:
         from hotcold.store.overview import Overview
 
         return Overview(self.db)
+
+    @cached_property
+    def tokens(self) -> "Tokens":
+        from hotcold.store.tokens import Tokens
+
+        return Tokens(self.db)
+
+    @cached_property
+    def _full_text(self) -> "FullText":
+        if self.db.shared:
+            from hotcold.store.postgres.full_text import PostgresFullText
+
+            return PostgresFullText(self.db)
+        from hotcold.store.fts5 import Fts5
+
+        return Fts5(self.db)

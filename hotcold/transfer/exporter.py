@@ -16,6 +16,8 @@ def memory_record(memory: Memory) -> Record:
     """A memory as JSON, for exports and for `--json`."""
     fields = memory._asdict()
     del fields["scope_id"]
+    if not memory.owner:
+        del fields["owner"]
     times = {"created_at": iso(memory.created_at), "updated_at": iso(memory.updated_at)}
     return {"id": None} | fields | times | {"id": memory.label}
 
@@ -23,12 +25,25 @@ def memory_record(memory: Memory) -> Record:
 def journal_record(item: Episode | Task) -> Record:
     fields = {k: iso(v) if k.endswith("_at") and v else v for k, v in item._asdict().items()}
     del fields["scope_id"]
+    if not fields.get("owner", True):
+        del fields["owner"]
     return fields | {"id": f"{'d' if isinstance(item, Task) else 'e'}{item.id}"}
 
 
 def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
+    """What is the exporter's own has no `owner`, and so becomes the importer's."""
+    for record in _records(store, scope_ids):
+        if record.get("owner") == store.db.viewer.user:
+            del record["owner"]
+        yield record
+
+
+def _records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
     everything = Filters(scope_ids, statuses=STATUSES)
-    scopes = sorted(map(store.scopes.get, scope_ids), key=lambda s: (s.kind, s.name, s.root or ""))
+    scopes = sorted(map(store.scopes.get, scope_ids), key=lambda s: (s.kind, s.name, s.address))
+    for scope in scopes:
+        if scope.remote:
+            yield {"record": "project", "project": scope.address, "remote": scope.remote}
     yield from map(memory_record, store.memories.each(everything))
     for scope in scopes:
         if (clock := store.scopes.clock(scope.id)).worked_at:
@@ -41,7 +56,7 @@ def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
 
 
 def _place(scope: Scope) -> Record:
-    name = {"project": scope.root or scope.name, "agent": scope.name}.get(scope.kind)
+    name = {"project": scope.address, "agent": scope.name}.get(scope.kind)
     return {"scope": scope.kind, **({scope.kind: name} if name else {})}
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from hotcold import fields
 from hotcold.errors import InputError
 from hotcold.model import Memory
-from hotcold.project import named
+from hotcold.project import Project, named, normal_remote
 from hotcold.store.memories import Change
 from hotcold.store.store import Store
 from hotcold.transfer.line import Line
@@ -48,6 +48,7 @@ class Importer:
         self._store, self._to = store, to
         self._ids_taken_up_to = store.memories.highest_id()
         self._scopes: dict[tuple[str, str | None], int] = {}
+        self._remotes: dict[str, str] = {}
         self._records = Records(store, to, self._scope)
         self._matched: deque[tuple[int, Memory]] = deque()
 
@@ -63,6 +64,8 @@ class Importer:
                     else:
                         list(self._each(run, self._other))
             time.sleep(0.005)  # Lets a waiting writer in.
+        if self.report.imported >= _BATCH_RECORDS:
+            self._store.db.settle()
         return self.report
 
     def _each(self, items: Iterable[Item], take: Callable[[Line], Any]) -> Iterator[Any]:
@@ -126,8 +129,14 @@ class Importer:
             )
             scope_id = theirs.scope_id if moved else ours.scope_id
             memories.replace(
-                ours, theirs._replace(id=ours.id, scope_id=scope_id, created_at=created)
+                ours,
+                theirs._replace(
+                    id=ours.id, scope_id=scope_id, created_at=created, owner=ours.owner
+                ),
             )
+        elif theirs.pinned and not ours.pinned and theirs.updated_at == ours.updated_at:
+            # A teammate brought the memory, and this is the importer's own pin on it.
+            memories.replace(ours, ours._replace(pinned=True))
         self.report.updated += newer
         self.report.unchanged += not newer
 
@@ -142,15 +151,23 @@ class Importer:
             if kind == "agent" and not name:
                 raise InputError('The agent scope needs an "agent" field, or HOTCOLD_AGENT.')
             if kind == "project":
-                found = scopes.ensure_project(named(name) if name else self._to.project)
+                found = scopes.ensure_project(self._project(name) if name else self._to.project)
                 self.report.projects.append(name or self._to.project.name)
             else:
                 found = scopes.ensure(kind, name or "")
             self._scopes[kind, name] = found
         return self._scopes[kind, name]
 
+    def _project(self, name: str) -> Project:
+        project, remote = named(name), self._remotes.get(name) or None
+        if remote and not project.root:
+            return Project(remote.rpartition("/")[2], remote=remote)
+        return project._replace(remote=project.remote or remote)
+
     def _other(self, line: Line) -> None:
-        if line.values.get("record") == "omitted":
+        if line.values.get("record") == "project":
+            self._remotes[line.required("project")] = normal_remote(line.required("remote")) or ""
+        elif line.values.get("record") == "omitted":
             # A row of another service's store that is left out on purpose, such as a deleted one.
             self.report.omitted[line.required("reason")] += 1
         elif kind := self._records.take(line):

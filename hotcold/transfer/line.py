@@ -67,6 +67,9 @@ class Line:
         }
         return blank._replace(**found)
 
+    def owner(self) -> str:
+        return model.user_name(name) if (name := self.text("owner")) else ""
+
     def memory(self, checkout: str | None) -> Memory:
         """Its `created_at` is 0 if the line gives none, and it has no scope yet."""
         if "content" not in self.values:
@@ -93,6 +96,7 @@ class Line:
             trust=self.number("trust", 1, high=1),
             verdict=verdict,
             repeats=int(self.number("repeats")),
+            owner=self.owner(),
         )
 
     def _keys(self) -> tuple[int, str | int | None]:

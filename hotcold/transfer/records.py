@@ -143,6 +143,7 @@ class Records:
             line.text("session"),
             line.switch("by_hand"),
             summary=line.text("summary") or "",
+            owner=line.owner() or self._store.db.viewer.user,
             files=fields.files(line.values.get("files"), None),
             commands=tuple(fields.items("commands", line.values.get("commands"), model.MAX_FILES)),
         )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hotcold import text
 from hotcold.errors import InputError, NotFoundError
 from hotcold.model import STATUSES, choice, whole_number
-from hotcold.service import browsing, deferred, episodes, recall, status, trends
+from hotcold.service import browsing, candidates, deferred, episodes, recall, status, trends
 from hotcold.service.context import Context
 from hotcold.service.workspace import Workspace
 from hotcold.web import actions, charts, layout
@@ -104,7 +104,7 @@ def _memory(ws: Workspace, query: Query) -> Values:
 
 def _review(ws: Workspace, query: Query) -> Values:
     offset = _offset(query)
-    found = browsing.candidates(ws, PAGE_SIZE + 1, offset)
+    found = candidates.pending(ws, PAGE_SIZE + 1, offset)
     page = found[:PAGE_SIZE]
     return {"candidates": page, "paging": Paging(offset, len(page), found != page, {})}
 

@@ -1,8 +1,6 @@
 """Runs the dashboard on loopback until it is interrupted."""
 
-import errno
 import os
-import socket
 import sys
 import threading
 import webbrowser
@@ -10,7 +8,7 @@ from contextlib import closing, suppress
 
 import uvicorn
 
-from hotcold.errors import InputError
+from hotcold import sockets
 from hotcold.web.access import Keys
 from hotcold.web.app import Dashboard
 
@@ -18,7 +16,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 def serve(home: str, project: str | None, port: int, *, open_browser: bool) -> None:
-    with _listen(port) as listener:
+    with sockets.listen("127.0.0.1", port) as listener:
         keys = Keys(listener.getsockname()[1])
         with closing(Dashboard(home, project, keys)) as dashboard, suppress(KeyboardInterrupt):
             dashboard.check()
@@ -40,20 +38,6 @@ def serve(home: str, project: str | None, port: int, *, open_browser: bool) -> N
                 link = keys.link_for_one_use()
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             uvicorn.Server(config).run([listener])
-
-
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        busy = error.errno == errno.EADDRINUSE
-        problem = "is in use" if busy else f"cannot be opened ({os.strerror(error.errno or 0)})"
-        raise InputError(
-            f"Port {port} {problem}. Choose another with --port, or leave it out for any free one."
-        ) from error
-    # asyncio sets this only on sockets that it made. Without it a reply can wait 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _has_desktop() -> bool:

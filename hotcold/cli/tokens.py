@@ -1,0 +1,72 @@
+"""`hotcold token`: who may use `hotcold serve --http`."""
+
+from typing import Annotated
+
+import typer
+
+from hotcold.cli import common, completion
+
+app = typer.Typer(help="Tokens for `hotcold serve --http`.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    ctx: typer.Context,
+    user: common.User = None,
+    project: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--project",
+            "-p",
+            help="A name, folder or git remote; repeat for more. Default: the one here.",
+            autocompletion=completion.projects,
+        ),
+    ] = None,
+    all_projects: Annotated[
+        bool, typer.Option("--all-projects", help="Every shared project, and new ones.")
+    ] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
+    agent: Annotated[str | None, typer.Option(help="Whose `agent` scope it has.")] = None,
+    label: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    as_json: common.Json = False,
+) -> None:
+    """Make a token, and print it this once.
+
+    Example: hotcold token create --user reviewer --project shop --read-only
+    """
+    from hotcold.service import tokens
+
+    ws = common.workspace(ctx, user=user)
+    secret, token = tokens.create(
+        ws, project or [], all_projects=all_projects, writes=not read_only, agent=agent, label=label
+    )
+    facts = tokens.record(ws, token)
+    common.emit(as_json, facts | {"token": secret}, secret)
+    if not as_json:
+        common.warn(f"{tokens.line(facts)}. The token is not shown again.")
+
+
+@app.command("list")
+def list_tokens(ctx: typer.Context, as_json: common.Json = False) -> None:
+    """List everyone's tokens.
+
+    Example: hotcold token list
+    """
+    from hotcold.service import tokens
+
+    ws = common.workspace(ctx)
+    records = [tokens.record(ws, token) for token in ws.store.tokens.all()]
+    common.emit(as_json, records, "\n".join(map(tokens.line, records)) or "There are no tokens.")
+
+
+@app.command()
+def revoke(
+    ctx: typer.Context, token_id: Annotated[str, typer.Argument(metavar="ID", help="Such as t3.")]
+) -> None:
+    """Refuse a token from its next request on.
+
+    Example: hotcold token revoke t3
+    """
+    from hotcold.service import tokens
+
+    print(f"Revoked t{tokens.revoke(common.workspace(ctx), token_id)}.")

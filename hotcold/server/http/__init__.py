@@ -1,0 +1,1 @@
+"""The same server over streamable HTTP, for holders of tokens."""

@@ -1,0 +1,98 @@
+"""The HTTP server's state. All that outlasts a request is in the store, so replicas are alike."""
+
+import queue
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from hotcold.errors import StoreBusyError, StoreError
+from hotcold.server.background import Background
+from hotcold.server.runtime import PAUSE_SECONDS, require_on
+from hotcold.service import ledger, tokens
+from hotcold.service.home import Home
+from hotcold.service.workspace import Workspace
+from hotcold.store.database import Viewer
+
+_CONNECTIONS = 8
+_WAIT_SECONDS = 10
+_SEEN_SECONDS = 60
+
+
+class Caller(NamedTuple):
+    """`project` and `session` are from the request's headers, and may be empty."""
+
+    viewer: Viewer
+    project: str
+    session: str
+
+
+CALLER: ContextVar[Caller] = ContextVar("caller")
+
+
+class HttpRuntime:
+    def __init__(self, home: str) -> None:
+        self.home_path = home
+        self.background = Background(home)
+        self._idle: queue.LifoQueue[Home] = queue.LifoQueue()
+        loaded: dict[str, Any] = {}
+        for _ in range(_CONNECTIONS):
+            self._idle.put(Home(home, _WAIT_SECONDS, loaded=loaded))
+
+    def holder(self, secret: str) -> Viewer | None:
+        """Asked of the store each time, so that every replica sees a revocation at once."""
+        with self._borrowed(None) as home:
+            return tokens.holder(home.store, secret)
+
+    def check(self) -> None:
+        """Raises an error if the store cannot be read."""
+        with self._borrowed(None) as home:
+            home.store.memories.highest_id()
+
+    @contextmanager
+    def workspace(
+        self, project: str | None = None, *, starting: bool = False
+    ) -> Iterator[Workspace]:
+        caller = CALLER.get()
+        with self._borrowed(caller.viewer) as home:
+            ws = Workspace(
+                home, source="assistant", project=(project or "").strip() or caller.project
+            )
+            require_on(ws)
+            # With no session, nothing that it is shown or cites enters the ledger.
+            yield ws.in_session(_session(ws, caller, starting) if caller.viewer.writes else None)
+            self.background.snapshot(ws)
+
+    @contextmanager
+    def _borrowed(self, viewer: Viewer | None) -> Iterator[Home]:
+        try:
+            home = self._idle.get(timeout=_WAIT_SECONDS)
+        except queue.Empty:
+            raise StoreBusyError("The server is busy. Try again shortly.") from None
+        try:
+            home.close_if_replaced()
+            home.acting_for = viewer
+            yield home
+        except StoreError:
+            home.close()
+            raise
+        finally:
+            self._idle.put(home)
+
+
+def _session(ws: Workspace, caller: Caller, starting: bool) -> str:
+    """The one that the client names, or else the token's latest until `get_context` or a pause."""
+    place = caller.viewer.place
+    if caller.session:
+        return f"{place}:named:{caller.session}"
+    sessions, since = ws.store.sessions, ws.now - PAUSE_SECONDS
+    found = None if starting else sessions.of_token(f"{place}:auto:", since)
+    if found and found.seen_at > ws.now - _SEEN_SECONDS:
+        return found.key
+    with ws.store.write(durable=False):
+        # Looked for again, since another replica may have begun one meanwhile.
+        found = None if starting else sessions.of_token(f"{place}:auto:", since)
+        page = ledger.Account(ws, found.key if found else f"{place}:auto:{uuid.uuid4().hex}")
+        page.update(seen_at=ws.now)
+        return page.session.key

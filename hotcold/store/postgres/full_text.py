@@ -1,0 +1,97 @@
+"""PostgreSQL's full-text index. It is given hotcold's own terms, so its parser plays no part."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from hotcold.model import Filters
+from hotcold.store.database import Database
+from hotcold.store.filters import condition
+from hotcold.store.search import Expression, Search
+
+# What a tsvector can hold. Past the last position, words are found but phrases are not.
+_LAST_POSITION, _MOST_POSITIONS = 16_383, 255
+_MOST_SCORED_TERMS = 32
+_FARTHEST = 50
+_K1, _B = 1.2, 0.75
+
+
+def _quoted(term: str) -> str:
+    return "'" + term.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def _vector(terms: list[str]) -> str:
+    places = defaultdict(list)
+    for place, term in enumerate(terms, 1):
+        places[term].append(str(min(place, _LAST_POSITION)))
+    return " ".join(f"{_quoted(t)}:{','.join(at[:_MOST_POSITIONS])}" for t, at in places.items())
+
+
+def _query(expression: Expression) -> str:
+    operator, parts, terms, distance = expression
+    if terms:
+        return f"({' <-> '.join(map(_quoted, terms))}{':*' * (operator == 'prefix')})"
+    spelt = list(map(_query, parts))
+    if operator == "near":
+        # There is only "exactly so far after", so each distance is spelt out in both orders.
+        gaps = range(1, min(distance, _FARTHEST) + 2)
+        spelt = [
+            "(" + " | ".join(f"{a} <{gap}> {b} | {b} <{gap}> {a}" for gap in gaps) + ")"
+            for a, b in combinations(spelt, 2)
+        ] or spelt
+    return "(" + {"or": " | ", "not": " & !"}.get(operator, " & ").join(spelt) + ")"
+
+
+def _terms(expression: Expression) -> Iterator[str]:
+    yield from expression.terms
+    for part in expression.parts[: 1 if expression.operator == "not" else None]:
+        yield from _terms(part)
+
+
+class PostgresFullText:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def match(self, wanted: Expression, filters: Filters, limit: int, among: int) -> list[int]:
+        """`ts_rank` knows nothing of rarity, so BM25 is worked out from the store's counts."""
+        statistics = Search(self._db, self).statistics(filters.scope_ids, set(_terms(wanted)))
+        counts = statistics.frequencies
+        rarest = sorted(counts, key=lambda term: (counts[term], term))[:_MOST_SCORED_TERMS]
+        where, values = condition(filters)
+        return self._db.column(
+            "SELECT id FROM (SELECT m.id, s.lexemes, s.length FROM search s"
+            f" JOIN memories m ON m.id = s.memory_id WHERE s.lexemes @@ ?::tsquery AND {where}"
+            " ORDER BY s.memory_id DESC LIMIT ?) found"
+            " ORDER BY (SELECT coalesce(sum((?::float8[])[array_position(?::text[], lexeme)]"
+            f" * cardinality(positions) / (cardinality(positions) + {_K1}::float8"
+            f" * ({1 - _B}::float8 + {_B}::float8 * length / ?))), 0)"
+            " FROM unnest(ts_filter(setweight(lexemes, 'A', ?::text[]), '{a}')))"
+            " DESC, id DESC LIMIT ?",
+            *(_query(wanted), *values, among),
+            *([statistics.idf(term) for term in rarest], rarest, statistics.mean_length, rarest),
+            limit,
+        )
+
+    def add(self, texts: Sequence[tuple[int, str]]) -> None:
+        ids, terms = [number for number, _ in texts], [text.split() for _, text in texts]
+        self._db.run(
+            "INSERT INTO search SELECT * FROM unnest(?::bigint[], ?::integer[], ?::tsvector[])",
+            *(ids, list(map(len, terms)), list(map(_vector, terms))),
+        )
+        self._db.run(
+            "INSERT INTO unembedded SELECT m.id, models.id, m.scope_id FROM memories m, models"
+            " WHERE m.id IN ?",
+            ids,
+        )
+
+    def remove(self, ids: list[int]) -> None:
+        self._db.run("DELETE FROM search WHERE memory_id IN ?", ids)
+
+    def scrub(self, terms: set[str]) -> None:
+        """Dead rows and index entries are the server's to vacuum."""
+
+    def count(self) -> int | None:
+        return int(self._db.value("SELECT count(*) FROM search"))
+
+    def clear(self) -> None:
+        self._db.run("DELETE FROM search")

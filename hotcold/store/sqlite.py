@@ -1,0 +1,230 @@
+"""One connection to the SQLite file, its transactions, and its errors in the user's terms."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import apsw
+
+from hotcold.errors import StoreBusyError, StoreDamagedError, StoreError
+from hotcold.store.database import Database, Row, listed
+from hotcold.store.schema import APPLICATION_ID, MIGRATIONS
+
+_SHORT_LOG_BYTES = 2**20
+_FAULTS = {
+    apsw.FullError: "cannot grow: the disk is full",
+    (apsw.ReadOnlyError, apsw.CantOpenError): "cannot be written. Check the folder's permissions",
+    apsw.IOError: "met a disk error. Check the free space",
+}
+
+
+def _rendered(sql: str) -> str:
+    return sql.replace("IN ?", "IN (SELECT value FROM json_each(?))")
+
+
+def _bound(values: Sequence[Any]) -> list[Any]:
+    return [listed(value) if type(value) is list else value for value in values]
+
+
+class SqliteDatabase(Database):
+    """Opens the file, creating or migrating it. One opened `as_is`, a snapshot, is only read."""
+
+    def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
+        super().__init__(wait)
+        self.path = path
+        self._durable: bool | None = None
+        try:
+            self._connection = (
+                apsw.Connection(path, apsw.SQLITE_OPEN_READONLY) if as_is else apsw.Connection(path)
+            )
+        except apsw.Error as error:
+            raise self._explained(error) from error
+        try:
+            self._connection.set_busy_handler(self._keep_waiting)
+            # Constant within a statement, which lets an index be used.
+            self._connection.create_scalar_function(
+                "viewer", lambda *_: self.viewer.user, 0, deterministic=True
+            )
+            if not as_is:
+                self._prepare()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def close(self, *, checkpoint: bool = True) -> None:
+        """A hook skips the checkpoint: it waits on the disk, and the log is just as safe."""
+        with suppress(OSError):
+            # The next process to open the file alone reads the whole log, so it is kept short.
+            if not checkpoint and os.path.getsize(f"{self.path}-wal") < _SHORT_LOG_BYTES:
+                self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        self._connection.close()
+
+    def rows(self, sql: str, *values: Any) -> list[Row]:
+        try:
+            return self._connection.execute(_rendered(sql), _bound(values)).fetchall()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    def run(self, sql: str, *values: Any) -> int:
+        self.rows(sql, *values)
+        return self._connection.changes()
+
+    def run_each(self, sql: str, rows: Sequence[Row]) -> None:
+        try:
+            self._connection.executemany(sql, rows).fetchall()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    @contextmanager
+    def _writing(self, durable: bool) -> Iterator[None]:
+        if durable != self._durable and not self._connection.in_transaction:
+            self.rows(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        with self._transaction("BEGIN"):
+            yield
+
+    def highest_memory_id(self) -> int:
+        return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0)
+
+    def reserve_memory_ids(self, highest: int) -> None:
+        if highest > self.highest_memory_id():
+            self.reserve_ids({"memories": highest})
+
+    def size(self) -> int:
+        return os.path.getsize(self.path)
+
+    def version(self) -> str:
+        return f"SQLite {apsw.sqlite_lib_version()}"
+
+    def first_problem(self, *, quick: bool = False) -> str | None:
+        found = str(self.value(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)"))
+        return None if found == "ok" else " ".join(found.split())
+
+    def copy_to(self, path: str) -> None:
+        """A consistent copy in one file, while other processes go on writing."""
+        try:
+            with closing(apsw.Connection(path)) as copy:
+                with copy.backup("main", self._connection, "main") as backup:
+                    backup.step()
+                copy.execute("PRAGMA journal_mode = DELETE").fetchall()
+        except apsw.Error as error:
+            raise StoreError(f"{path} could not be written: {error}.") from error
+
+    def copy_from(self, other: "SqliteDatabase") -> None:
+        try:
+            with self._connection.backup("main", other._connection, "main") as backup:
+                backup.step()
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    def holds_any(self, uids: list[str]) -> bool:
+        return bool(self.value("SELECT 1 FROM memories WHERE uid IN ? LIMIT 1", uids))
+
+    def highest_ids(self) -> dict[str, int]:
+        return dict(self.rows("SELECT name, seq FROM sqlite_sequence"))
+
+    def reserve_ids(self, highest: dict[str, int]) -> None:
+        """Never give out these ids again, though the rows that had them are gone."""
+        ours = self.highest_ids()
+        for table, number in highest.items():
+            self.run("DELETE FROM sqlite_sequence WHERE name = ?", table)
+            self.run(
+                "INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(number, ours.get(table, 0))
+            )
+
+    def run_if_valid(self, sql: str, *values: Any) -> bool:
+        try:
+            self._connection.execute(sql, values).fetchall()
+        except (apsw.ConstraintError, apsw.MismatchError):
+            return False
+        except apsw.Error as error:
+            raise self._explained(error) from error
+        return True
+
+    def empty_log(self) -> bool:
+        """Move the WAL into the file and cut it to nothing. A long reader can prevent that."""
+        with self.waiting(3), suppress(StoreBusyError):
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        return False
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self.rows(begin)
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self.rows("ROLLBACK")
+
+    def _keep_waiting(self, attempts: int) -> bool:
+        # SQLite's own handler backs off to 100 ms, which starves a waiter behind busy writers.
+        if not attempts:
+            self._give_up_at = time.monotonic() + self._wait
+        time.sleep(0.002)
+        return time.monotonic() < self._give_up_at
+
+    def _prepare(self) -> None:
+        version = self._format()
+        self.rows("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+        self.rows("PRAGMA journal_size_limit = 8388608")
+        self._enter_wal()
+        if 0 < version < len(MIGRATIONS):
+            from hotcold.store import snapshots
+
+            snapshots.take(self, f"format-{version}", time.time())
+        if version < len(MIGRATIONS):
+            with self.write():
+                # Another process may have migrated while this one waited for the lock.
+                for number in range(self._format(), len(MIGRATIONS)):
+                    self.rows(MIGRATIONS[number])
+                    self.rows(f"PRAGMA user_version = {number + 1}")
+
+    def _enter_wal(self) -> None:
+        # SQLite skips the busy handler here when two processes create the file together.
+        attempts = 0
+        while True:
+            try:
+                self.rows("PRAGMA journal_mode = WAL")
+                return
+            except StoreBusyError:
+                if not self._keep_waiting(attempts):
+                    raise
+                attempts += 1
+
+    def _format(self) -> int:
+        ((version, application, tables),) = self.rows(
+            "SELECT *, (SELECT count(*) FROM sqlite_schema)"
+            " FROM pragma_user_version, pragma_application_id"
+        )
+        if tables and application != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a hotcold store. Move it, or set HOTCOLD_HOME.")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{self.path} has format {version}, and this hotcold reads up to "
+                f"{len(MIGRATIONS)}. Upgrade hotcold; the store was not touched."
+            )
+        return int(version)
+
+    def _explained(self, error: apsw.Error) -> StoreError:
+        if isinstance(error, apsw.BusyError):
+            return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
+        broken = any(sign in str(error) for sign in ("fts5", "no such table", "vtable"))
+        if broken or isinstance(error, apsw.CorruptError | apsw.NotADBError):
+            return StoreDamagedError(
+                f"The store {self.path} is damaged. Run `hotcold doctor --fix`."
+            )
+        for kinds, problem in _FAULTS.items():
+            if isinstance(error, kinds):  # type: ignore[arg-type]
+                return StoreError(f"The store {self.path} {problem}.")
+        return StoreError(f"{os.path.basename(self.path)}: {error}. Run `hotcold doctor`.")
