@@ -97,7 +97,8 @@ class Bench:
             f"memories (id, uid, session, {same}) SELECT id + {{0}}, uid || '{{0}}',"
             f" session || '-{{0}}', {same} FROM memories WHERE id <= {rows}",
             "documents (memory_id, thread, position, title, cues, terms) SELECT memory_id + {0},"
-            f" thread || '-{{0}}', position, title, cues, terms FROM documents WHERE memory_id <= {rows}",
+            f" thread || '-{{0}}', position, title, cues, terms FROM documents"
+            f" WHERE memory_id <= {rows}",
             f"labels SELECT kind, value, memory_id + {{0}} FROM labels WHERE memory_id <= {rows}",
             f"{search} WHERE memory_id <= {rows}",
         )

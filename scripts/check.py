@@ -1,9 +1,16 @@
-"""Run every check: ruff, mypy, import-linter and pytest. Arguments go to pytest."""
+"""Run every check: ruff, mypy, import-linter and pytest. Arguments go to pytest.
 
+With --install, only install what the checks need.
+"""
+
+import hashlib
+import os
 import shutil
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from environment import CHECKOUT, MCPB, prepare, run
+from environment import CHECKOUT, MCPB, prepare, programs_of, run
 
 CLIENTS = (
     "@anthropic-ai/claude-code@2.1.358",
@@ -11,12 +18,40 @@ CLIENTS = (
     # What `@modelcontextprotocol/inspector --cli` runs, without the web interface.
     "@modelcontextprotocol/inspector-cli@1.0.5",
 )
+CONFORMANCE = "@modelcontextprotocol/conformance@0.1.16"
+ENVIRONMENT = CHECKOUT / ".venv"
+
+
+def npm_packages() -> tuple[str, ...]:
+    if not shutil.which("npm"):
+        return ()
+    version = subprocess.check_output(["node", "--version"], text=True)
+    return (*CLIENTS, CONFORMANCE) if int(version[1:].split(".")[0]) >= 22 else CLIENTS
+
+
+def install() -> None:
+    """Again only when the dependencies have changed."""
+    packages, note = npm_packages(), ENVIRONMENT / "installed"
+    wanted = repr((CHECKOUT, packages)).encode() + (CHECKOUT / "pyproject.toml").read_bytes()
+    digest = hashlib.sha256(wanted).hexdigest()
+    if note.exists() and note.read_text() == digest:
+        return
+    with ThreadPoolExecutor() as pool:
+        steps = [pool.submit(prepare, ENVIRONMENT, "--editable", ".[dev,semantic,llm,postgres]")]
+        if packages:
+            options = ("--silent", "--no-audit", "--prefix", CHECKOUT / ".client")
+            steps.append(pool.submit(run, shutil.which("npm"), "install", *options, *packages))
+    for step in steps:
+        step.result()
+    note.write_text(digest)
 
 
 def main() -> None:
-    programs = prepare(CHECKOUT / ".venv", "--editable", ".[dev,semantic,llm,postgres]")
-    if npm := shutil.which("npm"):
-        run(npm, "install", "--silent", "--no-audit", "--prefix", CHECKOUT / ".client", *CLIENTS)
+    install()
+    if sys.argv[1:] == ["--install"]:
+        return
+    # The tests start hundreds of processes, each of which would compile the package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for program, *arguments in (
         ("ruff", "check", "."),
         ("ruff", "format", "--check", "."),
@@ -24,7 +59,7 @@ def main() -> None:
         ("lint-imports",),
         ("pytest", "--numprocesses=auto", "--maxprocesses=4", *sys.argv[1:]),
     ):
-        run(programs / program, *arguments, cwd=CHECKOUT)
+        run(programs_of(ENVIRONMENT) / program, *arguments, cwd=CHECKOUT)
 
 
 if __name__ == "__main__":

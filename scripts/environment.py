@@ -16,11 +16,15 @@ def run(*command: object, **options: object) -> None:
         sys.exit(status)
 
 
+def programs_of(folder: Path) -> Path:
+    return folder / ("Scripts" if os.name == "nt" else "bin")
+
+
 def prepare(folder: Path, *requirement: str) -> Path:
     """Install into the environment at `folder`, and return the folder of its programs."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"hotcold needs Python 3.11 or later; this is {sys.version.split()[0]}.")
-    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    programs = programs_of(folder)
     if not any(path.exists() for path in programs.glob("pip*")) or not any(
         path.exists() for path in programs.glob("python*")
     ):

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -17,6 +18,12 @@ def program(name):
     if not (path := MODULES / ".bin" / name).exists():
         _lacking(f"{name} is absent; scripts/check.py installs it where there is Node")
     return path
+
+
+def node_version():
+    if not shutil.which("node"):
+        return 0
+    return int(subprocess.check_output(["node", "--version"], text=True)[1:].split(".")[0])
 
 
 def claude_command(home, *arguments):

@@ -8,7 +8,7 @@ import pytest
 from hotcold import InputError
 from hotcold.cold import onnx_model
 from hotcold.service import editing, semantic
-from tests.support import ids_in
+from tests.support import ids_in, on_postgres
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 NOTES = (
@@ -78,3 +78,28 @@ def test_without_the_model_recall_works_and_doctor_says_why(world, tmp_path):
 def test_a_script_the_model_does_not_know_is_left_to_words(world):
     world.load("部署之前先备份数据库", "今天天气很好")
     assert world.find("备份") == [1] and world.find("猫喜欢鱼") == []
+
+
+@on_postgres
+@pytest.mark.parametrize("pgvector", [False, True])
+def test_in_postgres_with_pgvector_installed_later_or_not_at_all(
+    world, postgres, pgvector, monkeypatch
+):
+    world.load(*NOTES, {"content": "Our dog sleeps on the sofa", "tags": "pets"})
+    assert world.find("what framework for backend")[0] == 1
+    if not pgvector:
+        return
+    with postgres.connect() as connection:
+        if not connection.execute(
+            "SELECT FROM pg_available_extensions WHERE name = 'vector'"
+        ).rowcount:
+            pytest.skip("this PostgreSQL has no pgvector")
+        connection.execute("CREATE EXTENSION vector SCHEMA hotcold")
+    assert sum(semantic.embed_pending(world.ws())) == 7
+    monkeypatch.delattr("hotcold.cold.vectors.VectorIndex.compare")
+    for compared_in_full in (100, 0):
+        monkeypatch.setattr("hotcold.store.postgres.embeddings._COMPARED_IN_FULL", compared_in_full)
+        assert world.find("what framework for backend")[0] == 1
+        assert world.find("money units", "exploratory", tags="pets") == [7]
+    editing.update(world.ws(), 2, content="The train leaves from platform nine")
+    assert world.find("railway departure")[0] == 2 and 2 not in world.find("money units")
