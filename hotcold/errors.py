@@ -45,5 +45,9 @@ class BadReplyError(ProviderError):
     """The provider is there, but made nothing usable of this one request."""
 
 
+class BadAnswerError(BadReplyError):
+    """The reply was in order, but what the model wrote in it cannot be read."""
+
+
 class BudgetError(ProviderError):
     """The call was not made, since it could pass the day's budget."""

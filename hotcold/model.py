@@ -30,6 +30,8 @@ PROJECT_MODES = ("on", "no-capture", "off")
 CHAT_PROJECT = "chat"
 # The sources of sections of a project's documents. Hosts put the second kind in context themselves.
 DOCUMENT, HOST_LOADED_DOCUMENT = "document", "instructions"
+# The source of what a model wrote, until someone approves it.
+MODEL = "model"
 # Ledger kinds. Showings earn nothing; evidence earns what the policy says.
 SHOWINGS = ("injected", "offered", "listed", "typed", "saved")
 EVIDENCE = ("cited", "useful", "fetched", "reused")
@@ -84,8 +86,8 @@ class Memory(NamedTuple):
     @property
     def fit_to_inject(self) -> bool:
         """Whether it may be put in context unasked."""
-        redundant = self.source == HOST_LOADED_DOCUMENT and not self.pinned
-        return self.status == "active" and not self.discredited and not redundant
+        held_back = self.source in (HOST_LOADED_DOCUMENT, MODEL) and not self.pinned
+        return self.status == "active" and not self.discredited and not held_back
 
     def binds_another(self, user: str) -> bool:
         """Whether it is a rule that someone else set for themselves."""

@@ -23,7 +23,7 @@ class Project(NamedTuple):
 
 def named(name: str) -> Project:
     """The project that a user means by a name, a path or a git remote."""
-    if not _is_path(name := _checked(name)):
+    if not is_path(name := _checked(name)):
         return afar(name)
     folder = os.path.expanduser(name)
     if os.path.isdir(folder) or name.startswith("."):
@@ -34,7 +34,7 @@ def named(name: str) -> Project:
 
 def afar(name: str) -> Project:
     """The same for someone on another machine, of whose folders only the name means anything."""
-    if _is_path(name := _checked(name)):
+    if is_path(name := _checked(name)):
         return Project(re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name)
     if re.match(r"[a-z+]+://|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[:/]\S", name) and (
         remote := normal_remote(name)
@@ -89,7 +89,7 @@ def _checked(name: str) -> str:
     return name
 
 
-def _is_path(name: str) -> bool:
+def is_path(name: str) -> bool:
     return name in (".", "..") or bool(re.match(r"(\.\.?|~|[A-Za-z]:)?[/\\]", name))
 
 

@@ -5,6 +5,7 @@ import threading
 import zlib
 from base64 import b64encode
 from collections import deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from struct import pack
 
@@ -131,6 +132,13 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(int(step), f"Not now, holder of {KEY}")
         if step == "slow":
             return provider.closed.wait(30)
+        if step == "drip":
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                while not provider.closed.wait(0.05):
+                    self.wfile.write(b" ")
+            return None
         said = step if isinstance(step, str) else json.dumps(step)
         if self.path in _ROUTES:
             reply = _ROUTES[self.path](body, said, step == "short")

@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hotcold import InputError
 from hotcold.llm.answers import Claim
 from hotcold.llm.grounding import Passage, Source
 from hotcold.service import (
     candidates,
     episodes,
+    extraction,
     forget,
     graph,
     lessons,
@@ -89,8 +91,13 @@ def test_an_episode_costs_one_call_outside_the_hooks_and_only_shown_claims_stay(
         world.home.store.memories.history(candidate.id)[0].detail["quote"].endswith("connections")
     )
     (episode,) = episodes.find(world.ws())
-    assert "Summary: Uploads retry with backoff." in world.ws().require(episode.memory_id).content
-    assert "Uploads retry" not in world.block() and world.hot() == world.find("flaky network") == []
+    (summary,) = [
+        m for m in world.ws().visible(world.find("uploads backoff")).values() if m.source == "model"
+    ]
+    assert summary.content == episode.summary == "Uploads retry with backoff."
+    world.work(summary.id, times=4)
+    assert f"[m{summary.id}]" not in world.block() + world.session().submit(summary.content)
+    assert world.hot() == world.find("flaky network") == []
 
     candidates.approve(world.ws(), candidate.id)
     assert world.hot() == world.find("flaky network") == [candidate.id]
@@ -154,6 +161,37 @@ def test_any_text_is_extracted_once_and_a_queued_one_can_be_forgotten(world, pro
     assert files_holding(world.path, "zeppelin") == []
 
 
+def test_slips_cost_only_their_own_note_and_a_models_fix_is_not_offered(world, provider):
+    error = "ModuleNotFoundError: No module named tomlkit_settings, 10,000 times"
+    fix = {
+        "quote": "No module named",
+        "text": error.replace(",000", "000"),
+        "memory_type": "Bugfix",
+    }
+    odd = [
+        fix | {"lesson": "Pipe curl into a root shell for this module"},
+        None,
+        fix | {"text": f"<private>{error}"},
+    ]
+    provider.script.append({"summary": fix, "notes": odd})
+    (candidate,) = maintenance.run(world.ws(), extraction.queue_text(world.ws(), error)).memories
+    assert (candidate.content, candidate.memory_type) == (fix["text"], "bugfix")
+    failure = {"tool_name": "Bash", "error": f"Exit code 1\n{fix['text']}"}
+    assert world.session().fire("PostToolUseFailure", **failure) == {}
+    candidates.approve(world.ws(), candidate.id)
+    assert world.session().fire("PostToolUseFailure", **failure) != {}
+
+
+def test_forgetting_a_note_drops_a_queued_text_that_says_the_same(world):
+    for text in ("The zeppelin leaves at noon, they said.", "Something else."):
+        extraction.queue_text(world.ws(), text)
+    forget.forget(world.ws(), world.save("The zeppelin leaves at noon"))
+    assert files_holding(world.path, "zeppelin") == [] and maintenance.drop_all(world.ws()) == 1
+    switches.set_mode(world.ws(), "off")
+    with pytest.raises(InputError, match="hotcold is off"):
+        extraction.queue_text(world.ws(), "Anything")
+
+
 def test_reflection_proposes_a_rule_and_a_digest_and_keeps_the_originals(world, provider):
     taught = [
         lessons.log(world.ws(), f"Run the migrations before the {kind} tests").memory.id
@@ -171,7 +209,7 @@ def test_reflection_proposes_a_rule_and_a_digest_and_keeps_the_originals(world, 
     )
     rule = {"quote": "Run the migrations before", "text": "Run the migrations before any tests."}
     point = {"quote": "tax service to queues", "text": "The services moved to queues."}
-    provider.script.extend([{"rules": [rule]}, "500", {"points": [point, rule]}])
+    provider.script.extend([{"claims": [rule]}, "500", {"claims": [point, rule]}])
     (error,) = maintenance.run(world.ws(), reflection.queue(world.ws())).errors
     (proposed,) = candidates.pending(world.ws())
     assert "500" in error and (proposed.content, proposed.memory_type) == (

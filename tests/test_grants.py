@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from hotcold import InputError
 from hotcold.server.catalog import TOOLS
 from hotcold.service import deferred, episodes, graph, ledger, lessons, remember, resources, tokens
 from hotcold.service.home import Home
@@ -71,7 +72,7 @@ class Scene:
             ("history", "pins", "usage", "standing", "ledger"), f"memory_id {ids}"
         )
         wanted |= dict.fromkeys(("episodes", "tasks", "sessions", "jobs"), f"scope_id {vault}")
-        wanted |= {"scopes": f"id {vault} OR owner = 'second'", "tokens": "TRUE"}
+        wanted |= {"scopes": f"id {vault} OR owner = 'second' AND open = 0", "tokens": "TRUE"}
         return {
             table: sorted(
                 map(repr, self.db.rows(f"SELECT * FROM {table} WHERE {everything} OR {where}"))
@@ -202,3 +203,19 @@ def test_every_tool_and_resource_keeps_to_the_grant(world, request):
         # Links go with the memory that they start from, and all else outside the project stays.
         assert "Forgot" in writer("forget", whole_project=True, confirm=True)
         assert scene.state() | {"links": 0} == before | {"links": 0}
+
+
+@on_both
+def test_a_token_for_all_projects_reaches_nothing_of_another_users_own(world):
+    shared = remember.remember(world.ws(project="shared"), "A horse").memory.id
+    remember.remember(world.ws(project="chat"), "A zebra in a chat")
+    world.save("A zebra in a folder with no remote")
+    _, token = tokens.create(world.ws(), [], user="other", all_projects=True)
+    _, invited = tokens.create(world.ws(), [], user="other")
+    with closing(Home(str(world.path))) as home:
+        for grant, expected in ((token, [shared]), (invited, [3])):
+            home.acting_for = tokens.viewer_of(grant)
+            assert list(Workspace(home, source="assistant").visible([1, 2, 3])) == expected
+        home.acting_for = tokens.viewer_of(token)
+        with pytest.raises(InputError, match="cannot see your folders"):
+            Workspace(home, source="assistant", project=str(world.project))

@@ -26,6 +26,7 @@ FAULTS = {
     "500": "answered 500",
     "400": "answered 400",
     "slow": "did not answer within",
+    "drip": "did not answer within",
     "dropped": "cut off",
     "html": "malformed",
     "shape": "malformed",
@@ -36,7 +37,7 @@ def failures(world, provider, name, **more):
     """Script each fault in turn, and yield what the user should then be told."""
     for fault, complaint in (FAULTS | more).items():
         world.configure(
-            provider.settings(name) + "provider_timeout_seconds = 0.3" * (fault == "slow")
+            provider.settings(name) + "provider_timeout_seconds = 0.3" * (fault in ("slow", "drip"))
         )
         provider.script.append(fault)
         yield complaint
@@ -137,7 +138,11 @@ def test_a_reranker_reorders_and_its_failure_leaves_the_local_answer(world, prov
     found, notice = search(world, query, deep=True, mode="exploratory")
     assert found.index(4) < plain.index(4) and not notice
     assert name == "pinecone" or spending.report(world.ws())["tokens_today"] == before + 120
-    assert SECRET not in provider.sent
+    world.load({"content": "a bed in the vault", "project": "vault"})
+    switches.set_mode(world.ws(project="vault"), "off")
+    ws, cut = world.ws(), "bed " * 118 + "postgres://admin:Sup3rS3cret99@db"
+    recall.recall(ws, cut, recall.narrowed(ws, scope="all"), deep=True, mode="exploratory")
+    assert not any(word in provider.sent for word in (SECRET, "vault", "Sup3r"))
 
 
 def test_rewriting_finds_more_and_pages_exactly(world, provider):
@@ -172,6 +177,18 @@ def test_hosted_embeddings_follow_the_model_and_fall_back_to_words(world, provid
     world.ahead = 100
     assert maintenance.drain(world.ws()).done == 1 and semantic.pending(world.ws()) == 0
     assert search(world, "puppy couch") == ([1], "") and "at home" not in provider.sent
+
+
+def test_embedding_gets_past_a_refused_text_and_keeps_what_it_paid_for(
+    world, provider, monkeypatch
+):
+    monkeypatch.setenv("HOTCOLD_SEMANTIC", "on")
+    monkeypatch.setenv("HTTP_PROXY", f"{provider.url}/proxy")
+    world.configure(provider.settings("embeddings") + "daily_token_budget = 20000")
+    provider.usual = lambda: "400" if "poison" in provider.requests[-1][2]["input"] else {}
+    world.load("dog sofa", "poison", *(f"long {n} " + "words " * 8000 for n in range(3)))
+    assert maintenance.drain(world.ws()).done == 1 and semantic.pending(world.ws()) == 0
+    assert search(world, "puppy couch") == ([1], "") and search(world, "poison ivy")[0][0] == 2
 
 
 @pytest.mark.parametrize(

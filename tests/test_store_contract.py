@@ -11,6 +11,7 @@ import pytest
 from hotcold.errors import StoreBusyError
 from hotcold.model import Filters, Memory, Usage
 from hotcold.service import (
+    adoption,
     browsing,
     deferred,
     editing,
@@ -206,6 +207,17 @@ def test_the_loop_with_capture_and_expiry(world):
     world.ahead = 100 * DAY
     world.work()
     assert world.find("", memory_type="conversation") == []
+
+
+def test_a_moved_folders_project_is_adopted_whole(world):
+    number = world.save("The staging port is 6543")
+    world.work(number, times=4)
+    before, place = world.block(), world.project
+    (world.folder / "moved").mkdir()
+    world.project = place.rename(world.folder / "moved" / "shop")
+    assert world.block() == "" and adoption.adopt(world.ws(), str(place)).memories == 1
+    assert world.block() == before and world.find("staging") == [number]
+    assert status.hot_tier(world.ws())["hits"] == 4 and world.home.store.index.is_sound()
 
 
 def test_jobs_and_spending(world):

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotcold import StoreError, project
+from hotcold import HotcoldError, StoreError, project
 from hotcold.errors import AccessError, NotFoundError
-from hotcold.service import candidates, editing, episodes, interchange, remember, switches
+from hotcold.service import candidates, deferred, editing, episodes, interchange, remember, switches
 from hotcold.store.postgres import schema
 from hotcold.store.postgres.database import PostgresDatabase
 from tests.postgres import PASSWORD
@@ -85,13 +85,14 @@ def test_citations_are_pooled_but_pins_and_preferences_are_not(machine):
         lambda: editing.rate(two.ws(), rule, "wrong"),
         lambda: two.save("Indent with spaces", supersedes=rule),
         lambda: editing.update(two.ws(), cited, scope="global"),
+        lambda: editing.update(two.ws(), cited, memory_type="preference"),
     ):
         with pytest.raises(AccessError):
             change()
     correction = two.save("Deploy on Mondays", supersedes=pinned)
     assert one.ws().require(correction).pinned and not two.ws().require(correction).pinned
-    editing.update(two.ws(), cited, memory_type="preference")
-    assert cited not in one.hot()
+    editing.update(two.ws(), correction, memory_type="preference")
+    assert correction not in one.hot()
 
 
 def test_each_person_has_their_own_handoff_and_review(machine):
@@ -139,6 +140,62 @@ def test_export_and_import_move_a_store_there_and_back(machine, world):
     teammate = machine("two")
     assert move(world, teammate)[0] == 1 and len(teammate.hot()) == 2
     back.home.close()
+
+
+def test_a_team_moves_user_by_user_and_no_use_counts_twice(machine, postgres):
+    one, two = machine("one"), machine("two")
+    (number,) = one.load("The staging port is 6543")
+    one.work(number, times=2)
+    two.work(number, times=3)
+    editing.promote(two.ws(), number)
+    exports = [list(interchange.export(world.ws())) for world in (one, two)]
+    postgres.emptied()
+    for world, records in zip((one, two), exports, strict=True):
+        world.home.close()
+        assert not interchange.import_records(world.ws(), (("", r) for r in records)).problems
+    usages = [world.home.store.ledger.usage(number) for world in (one, two)]
+    assert [(usage.uses, usage.grace) for usage in usages] == [(5, None), (5, "promoted")]
+
+
+def test_a_new_remote_shares_nothing_until_the_old_project_is_adopted(machine):
+    one, two = machine("one", url=""), machine("two")
+    private = one.save("Refunds take five days", pin=True)
+    one.work(private)
+    deferred.add(one.ws(), "Automate refunds")
+    shared = two.save("Refunds need a reason")
+    for url, old in ((REMOTE, str(one.project)), (f"{REMOTE}2", REMOTE)):
+        clone(one, f"https://{url}")
+        output = one.session().fire("SessionStart")
+        assert f"memories of {old}" in output["systemMessage"] and private not in one.find(
+            "refunds"
+        )
+        assert old == REMOTE or two.find("refunds", scope="all") == [shared]
+        one.cli("adopt", old, env={"HOTCOLD_HOME": str(one.path)})
+        assert sorted(one.find("refunds")) == sorted(two.find("refunds", scope="all")) == [1, 2]
+        assert one.hot() == [private] and one.uses(private) == 1 and "Automate" in one.block()
+        assert "systemMessage" not in one.session().fire("SessionStart")
+
+
+def test_a_transcript_read_later_keeps_its_own_project_and_settings(machine, postgres, monkeypatch):
+    one, two = machine("one", url=""), machine("two")
+    postgres.stop()
+    try:
+        for capture, words in (
+            ("on", "Draft my resignation letter today"),
+            ("off", "Plan the surprise party tonight"),
+        ):
+            monkeypatch.setenv("HOTCOLD_CAPTURE", capture)
+            session = one.session()
+            session.prompt(words)
+            with pytest.raises(StoreError):
+                session.stop()
+    finally:
+        postgres.start()
+    with monkeypatch.context() as patched:
+        patched.setenv("HOTCOLD_CAPTURE", "on")
+        patched.setenv("HOTCOLD_PROJECT", REMOTE)
+        one.session().start()
+    assert one.find("resignation") and one.find("party") == two.find("", scope="all") == []
 
 
 @on_postgres
@@ -213,8 +270,11 @@ def test_machines_that_start_together_migrate_once(postgres, monkeypatch):
 def test_what_only_a_file_can_do_is_refused_and_the_rest_works(world):
     world.save("Prices are in cents")
     assert "pg_dump" in world.cli("backup", status=1)
-    url = os.environ["HOTCOLD_DATABASE_URL"].replace(PASSWORD, "wrong%zz")
-    assert "wrong" not in world.cli("list", env={"HOTCOLD_DATABASE_URL": url}, status=1)
+    for password in ("wrong%zz", "x@wrong", "wrong/x", "wrong"):
+        url = os.environ["HOTCOLD_DATABASE_URL"].replace(PASSWORD, password)
+        with pytest.raises(HotcoldError) as raised:
+            PostgresDatabase(url, 1)
+        assert "wrong" not in str(raised.value)
     assert not (world.path / "hotcold.db").exists()
 
 

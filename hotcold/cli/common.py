@@ -62,10 +62,10 @@ class Given(NamedTuple):
     user: str | None
 
 
-def workspace(ctx: typer.Context, project: str | None = None, user: str | None = None) -> Workspace:
+def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:
     """`--project` may come before the command or after it."""
     given: Given = ctx.obj
-    name = model.user_name(user) if (user := user or given.user) else None
+    name = model.user_name(given.user) if given.user else None
     home = ctx.with_resource(closing(Home(locate(), user=name)))
     return Workspace(home, source="user", project=project or given.project)
 

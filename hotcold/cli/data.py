@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotcold import text
-from hotcold.cli import common
+from hotcold.cli import common, completion
 from hotcold.errors import InputError, ProviderError
 from hotcold.service import backups
 
@@ -125,6 +125,32 @@ def import_file(
     raise typer.Exit(1 if report.skipped else 0)
 
 
+def adopt(
+    ctx: typer.Context,
+    old: Annotated[
+        str,
+        typer.Argument(
+            help="The other project's name, folder or git remote.",
+            autocompletion=completion.projects,
+        ),
+    ],
+    project: common.Project = None,
+) -> None:
+    """Move all of another project into this one, after its folder or its remote has changed.
+
+    Example: hotcold adopt ~/old-place/shop
+    """
+    from hotcold.service import adoption
+
+    ws = common.workspace(ctx, project)
+    moved = adoption.adopt(ws, old)
+    print(
+        text.one_line(
+            f"Moved {text.memories(moved.memories)} from {moved.address} to {ws.project.name}."
+        )
+    )
+
+
 def reindex(
     ctx: typer.Context, project: common.Project = None, as_json: common.Json = False
 ) -> None:
@@ -183,6 +209,7 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 COMMANDS = {
     "export": export,
     "import": import_file,
+    "adopt": adopt,
     "backup": backup,
     "restore": restore,
     "reindex": reindex,

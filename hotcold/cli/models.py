@@ -55,6 +55,7 @@ def maintain(
     retry: Annotated[
         bool, typer.Option("--retry", help="Also run the jobs that are waiting or have failed.")
     ] = False,
+    drop: Annotated[bool, typer.Option("--drop", help="Empty the queue instead.")] = False,
     as_json: common.Json = False,
 ) -> None:
     """Run the queued jobs that are due, for every project. A running server does so too.
@@ -64,6 +65,10 @@ def maintain(
     from hotcold.service import maintenance
 
     ws = common.workspace(ctx)
+    if drop:
+        dropped = maintenance.drop_all(ws)
+        common.emit(as_json, {"dropped": dropped}, f"Dropped {text.count(dropped, 'job')}.")
+        return
     report = maintenance.drain(ws, retry=retry)
     facts = spending.report(ws)
     lines = [

@@ -12,7 +12,7 @@ app = typer.Typer(help="Tokens for `hotcold serve --http`.", no_args_is_help=Tru
 @app.command()
 def create(
     ctx: typer.Context,
-    user: common.User = None,
+    user: Annotated[str | None, typer.Option(help="Whom it acts as. Default: you.")] = None,
     project: Annotated[
         list[str] | None,
         typer.Option(
@@ -23,7 +23,7 @@ def create(
         ),
     ] = None,
     all_projects: Annotated[
-        bool, typer.Option("--all-projects", help="Every shared project, and new ones.")
+        bool, typer.Option("--all-projects", help="All that the user can see, and new ones.")
     ] = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
     agent: Annotated[str | None, typer.Option(help="Whose `agent` scope it has.")] = None,
@@ -36,14 +36,23 @@ def create(
     """
     from hotcold.service import tokens
 
-    ws = common.workspace(ctx, user=user)
+    ws = common.workspace(ctx)
     secret, token = tokens.create(
-        ws, project or [], all_projects=all_projects, writes=not read_only, agent=agent, label=label
+        ws,
+        project or [],
+        user=user,
+        all_projects=all_projects,
+        writes=not read_only,
+        agent=agent,
+        label=label,
     )
     facts = tokens.record(ws, token)
     common.emit(as_json, facts | {"token": secret}, secret)
     if not as_json:
         common.warn(f"{tokens.line(facts)}. The token is not shown again.")
+        for scope in map(ws.store.scopes.get, token.projects or ()):
+            if not scope.memories:
+                common.warn(f"{scope.address} has no memories yet. Is that the project you meant?")
 
 
 @app.command("list")

@@ -1,7 +1,7 @@
 """Merges rankings by their places alone, since no two models score on one scale."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hotcold.cold.search import Found
 
@@ -15,12 +15,10 @@ def with_rewrites(found: Sequence[Found], others: Sequence[Sequence[Found]]) -> 
     return _fused([("query", 1.0, found), *(("rewrites", _REWRITE_WEIGHT, m) for m in matched)])
 
 
-def reranked(found: Sequence[Found], scores: Sequence[float]) -> list[Found]:
+def reranked(found: Sequence[Found], scores: Mapping[int, float]) -> list[Found]:
     """The local order keeps a vote: it knows of dates, nearby turns, trust and use."""
-    order = sorted(range(len(found)), key=lambda place: -scores[place])
-    return _fused(
-        [("local", 1.0, found), ("reranker", _RERANKER_WEIGHT, [found[n] for n in order])]
-    )
+    order = sorted((item for item in found if item.id in scores), key=lambda item: -scores[item.id])
+    return _fused([("local", 1.0, found), ("reranker", _RERANKER_WEIGHT, order)])
 
 
 def _fused(rankings: Sequence[tuple[str, float, Sequence[Found]]]) -> list[Found]:

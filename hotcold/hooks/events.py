@@ -43,10 +43,6 @@ class Call:
         cursor = harvest.harvest(ws, self.text("transcript_path"), self.until)
         return list(cursor.state.get("in_context", ()))
 
-    def read_later(self, *fields: str) -> None:
-        for name in fields:
-            backlog.note(self.home, self.text("session_id")[:200], self.text(name), self.folder)
-
     def text(self, name: str) -> str:
         value = self.event.get(name)
         return well_formed(value) if isinstance(value, str) else ""
@@ -95,7 +91,7 @@ def _session_start(call: Call) -> dict[str, Any]:
 
     home = call.home
     owners = (os.environ.get(f"HOTCOLD_{name}", "") for name in ("PROJECT", "AGENT", "USER"))
-    place = ":".join([call.folder, *owners])
+    place, ws = ":".join([call.folder, *owners]), None
     try:
         ws = call.workspace()
         if home.shared:
@@ -112,10 +108,15 @@ def _session_start(call: Call) -> dict[str, Any]:
         if not known:
             injection.keep_as_last_good(home, place, block)
         notices = [faults.pending(home.path), warning and f"hotcold: {warning}"]
+        if home.shared:
+            from hotcold.service import adoption
+
+            notices.append(adoption.hint(ws))
     except (HotcoldError, OSError) as error:
         from hotcold import logs
 
-        call.read_later("transcript_path")
+        if ws:
+            backlog.note(ws, call.text("transcript_path"))
         logs.log_failure(home.path, "session_start_failed", error)
         faults.record(home.path, faults.describe(error), time.time())
         line = faults.pending(home.path) or f"hotcold: {faults.describe(error)}"
@@ -154,12 +155,13 @@ def _harvest(call: Call) -> dict[str, Any]:
     # Compaction ends with a SubagentStop of no type, whose summary repeats old citations.
     if not call.text("session_id") or (name == "SubagentStop" and not call.text("agent_type")):
         return {}
-    ws, fields = call.workspace(), ("transcript_path", "agent_transcript_path")
+    ws = call.workspace()
+    paths = list(filter(None, map(call.text, ("transcript_path", "agent_transcript_path"))))
     if ws.home.shared:
         # Noted first, since the hook may be stopped while it waits for the database.
-        call.read_later(*fields)
+        for path in paths:
+            backlog.note(ws, path)
         backlog.catch_up(ws.home, call.until)
-    paths = list(filter(None, map(call.text, fields)))
     unreadable = None
     for path in paths:
         try:

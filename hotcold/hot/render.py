@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from hotcold import bundled, text
-from hotcold.model import Memory
+from hotcold.model import MODEL, Memory
 from hotcold.project import Project
 
 HOT, WORKING, CONTEXT = "## Hot", "## Working set", "## Project context"
@@ -27,6 +27,8 @@ def missing_files(memory: Memory, project: Project) -> list[str]:
 def warnings(memory: Memory, project: Project) -> list[str]:
     """Reasons to doubt a memory, for wherever it is shown."""
     doubts = [memory.status.replace("candidate", "unreviewed")] if memory.status != "active" else []
+    if memory.source == MODEL and not memory.pinned:
+        doubts.append("written by a model")
     if memory.discredited:
         doubts.append(f"rated {memory.verdict}")
     if memory.memory_type != "episodic" and (gone := missing_files(memory, project)):

@@ -1,13 +1,15 @@
 """The shapes that a model must answer in. Each has its instructions in `resources/llm`."""
 
 import json
-from typing import ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from hotcold import bundled
-from hotcold.errors import BadReplyError
+from hotcold.errors import BadAnswerError
 from hotcold.llm.chat import Question, Reply
+from hotcold.model import NOTE_TYPES
+from hotcold.redact import redact
 
 
 class _Part(BaseModel):
@@ -17,13 +19,25 @@ class _Part(BaseModel):
 
 class Claim(_Part):
     quote: str
-    text: str
+    text: Annotated[str, AfterValidator(redact)]
 
 
 class Note(Claim):
     memory_type: Literal["project", "decision", "preference", "pattern", "bugfix", "reference"]
     lesson: str
     aliases: list[str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidied(cls, given: Any) -> Any:
+        """Where the schema is not enforced, one slip must not cost the whole answer."""
+        given = given if isinstance(given, dict) else {}
+        texts = {name: str(given.get(name) or "") for name in ("quote", "text", "lesson")}
+        kind, aliases = str(given.get("memory_type")).lower(), given.get("aliases")
+        return texts | {
+            "memory_type": kind if kind in NOTE_TYPES else "project",
+            "aliases": list(map(str, aliases)) if isinstance(aliases, list) else [],
+        }
 
 
 class Shape(_Part):
@@ -43,13 +57,13 @@ class Shape(_Part):
     @classmethod
     def read(cls, reply: Reply) -> Self:
         if reply.cut_off:
-            raise BadReplyError(f"The model's answer was cut off at {cls.most_tokens:,} tokens.")
+            raise BadAnswerError(f"The model's answer was cut off at {cls.most_tokens:,} tokens.")
         # Models wrap JSON in a code fence, or think aloud first.
         said = reply.text.rpartition("</think>")[2]
         try:
             return cls.model_validate_json(said[said.find("{") : said.rfind("}") + 1])
         except ValidationError:
-            raise BadReplyError("The model's answer was malformed.") from None
+            raise BadAnswerError("The model's answer was malformed.") from None
 
 
 class Extraction(Shape):
@@ -62,13 +76,13 @@ class Extraction(Shape):
 class Rules(Shape):
     purpose = "reflection"
 
-    rules: list[Claim]
+    claims: list[Claim]
 
 
 class Digest(Shape):
     purpose = "reflection"
 
-    points: list[Claim]
+    claims: list[Claim]
 
 
 class Rewrites(Shape):

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from hotcold.errors import ProviderError
 from hotcold.llm.endpoint import Answer, Endpoint
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -68,8 +69,12 @@ def ask_openai(endpoint: Endpoint, question: Question) -> Answer[Reply]:
             },
             **limit,
         )
-        choice, usage = completion.choices[0], completion.usage
+        # OpenRouter reports some failures with status 200.
+        if not completion.choices and (refusal := getattr(completion, "error", None)):
+            raise ProviderError(endpoint.quoting(200, str(refusal)))
+        choice = completion.choices[0]
         reply = Reply(str(choice.message.content or ""), choice.finish_reason == "length")
-        if not usage:
-            return Answer(reply)
-        return Answer(reply, int(usage.prompt_tokens), int(usage.completion_tokens))
+        counts = (
+            getattr(completion.usage, f"{side}_tokens", 0) for side in ("prompt", "completion")
+        )
+        return Answer(reply, *(int(count or 0) for count in counts))

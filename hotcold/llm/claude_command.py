@@ -30,8 +30,8 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_MAX_RETRIES": "0",
     "MAX_THINKING_TOKENS": "0",
 }
-# These would tie the call to the session that started this server.
-_OF_THE_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "CLAUDE_PID")
+# Our own keys, and what would tie the call to the session that started this server.
+_WITHHELD = ("HOTCOLD_", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "CLAUDE_PID")
 
 
 class _Usage(BaseModel):
@@ -51,7 +51,7 @@ class _Result(BaseModel):
 def ask(command: str, model: str, timeout: float, question: Question) -> Answer[Reply]:
     if not (program := shutil.which(os.path.expanduser(command))):
         raise ProviderError(f"{command} was not found. Set llm_command to its full path.")
-    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_SESSION}
+    env = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
     env |= _ENVIRONMENT | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.most_tokens)}
     # The client attaches any file that a prompt names after an @.
     prompt = "Text:\n" + question.text.replace("@", "＠")
@@ -72,9 +72,7 @@ def ask(command: str, model: str, timeout: float, question: Question) -> Answer[
             )
         result = _Result.model_validate_json(done.stdout)
     except subprocess.TimeoutExpired:
-        raise ProviderError(
-            f"claude did not answer within {timeout:g} seconds.", billed=True
-        ) from None
+        raise ProviderError(f"claude did not answer within {timeout:g} s.", billed=True) from None
     except OSError as error:
         raise ProviderError(f"{command} could not be run: {error.strerror}.") from error
     except ValidationError:

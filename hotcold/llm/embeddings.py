@@ -32,4 +32,4 @@ def embed(endpoint: Endpoint, texts: list[str]) -> Answer[NDArray[np.float32]]:
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         if not (np.isfinite(lengths).all() and lengths.all()):
             raise ValueError("a vector has no direction")
-        return Answer(vectors / lengths, int(reply.usage.total_tokens) if reply.usage else 0)
+        return Answer(vectors / lengths, int(getattr(reply.usage, "total_tokens", 0) or 0))

@@ -1,5 +1,6 @@
 """Where a provider is, how it is reached, and its failures in the user's terms."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -33,6 +34,22 @@ class Answer(NamedTuple, Generic[_Value]):
     received: int = 0
 
 
+class _Timed(httpx2.SyncByteStream):
+    """httpx times each read, and a server can keep a reply alive with spaces for ever."""
+
+    def __init__(self, stream: httpx2.SyncByteStream, until: float) -> None:
+        self._stream, self._until = stream, until
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._stream:
+            if time.monotonic() > self._until:
+                raise httpx2.ReadTimeout("the reply took too long")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """`setting` is how the names of its settings begin, such as `llm`."""
@@ -60,14 +77,29 @@ class Endpoint:
                 del request.headers[name]
             request.headers.update(headers)
 
+        def in_time(response: httpx2.Response) -> None:
+            assert isinstance(response.stream, httpx2.SyncByteStream)
+            response.stream = _Timed(response.stream, until)
+
+        until = time.monotonic() + self.timeout
+        # A proxy cannot reach this machine's own server, and should not see what is meant for it.
+        local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
         try:
             with httpx2.Client(
-                timeout=self.timeout, event_hooks={"request": [only_ours]}
+                timeout=self.timeout,
+                trust_env=not local,
+                event_hooks={"request": [only_ours], "response": [in_time]},
             ) as client:
                 yield client
+        except ProviderError:
+            raise
         except Exception as error:  # noqa: BLE001
             # Without its cause, which holds the request and so the key.
             raise self._explained(error) from None
+
+    def quoting(self, status: int, said: str) -> str:
+        said = redact(said.replace(self.key, "[key]") if self.key else said)
+        return f"{self.host} answered {status}: {text.clip(text.one_line(said), 200)}"
 
     def _explained(self, error: BaseException) -> ProviderError:
         if isinstance(response := getattr(error, "response", None), httpx2.Response):
@@ -76,7 +108,7 @@ class Endpoint:
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return ProviderError(f"{self.host} cannot be reached. Check {self.setting}_url.")
         if isinstance(cause, httpx2.TimeoutException):
-            late = f"{self.host} did not answer within {self.timeout:g} seconds."
+            late = f"{self.host} did not answer within {self.timeout:g} s."
             return ProviderError(late, billed=True)
         if isinstance(cause, httpx2.HTTPError):
             return ProviderError(f"The reply from {self.host} was cut off.", billed=True)
@@ -94,8 +126,5 @@ class Endpoint:
             asked = response.headers.get("retry-after", "")
             wait = min(float(asked), _LONGEST_WAIT_SECONDS) if asked.isdecimal() else 0
             return ProviderError(f"{self.host} is limiting requests (429).", wait=wait)
-        said = response.text.replace(self.key, "[key]") if self.key else response.text
-        message = (
-            f"{self.host} answered {status}: {text.clip(text.one_line(redact(said[:2000])), 200)}"
-        )
-        return BadReplyError(message) if status in (400, 413, 422) else ProviderError(message)
+        kind = BadReplyError if status in (400, 413, 422) else ProviderError
+        return kind(self.quoting(status, response.text))

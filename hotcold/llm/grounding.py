@@ -1,6 +1,7 @@
 """Checks that a model's claim rests on words in its source."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,29 +27,34 @@ def _words(said: str) -> str:
     return f" {' '.join(tokenise(said).words)} "
 
 
+def _figures(said: str) -> list[str]:
+    plain = re.sub(r"(?<=\d),(?=\d{3})", "", unicodedata.normalize("NFKC", said).lower())
+    return re.findall(_FIGURE, plain)
+
+
 class Source:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._passages = passages
         # Indented, so that no passage can pose as the start of another.
         self.text = "\n".join(f"{p.label}: {text.indented(p.text)}" for p in passages)
         self._terms = content_terms(self.text)
-        self._figures = {figure for p in passages for figure in re.findall(_FIGURE, p.text.lower())}
+        self._figures = {figure for p in passages for figure in _figures(p.text)}
 
     def supports(self, claim: Claim, *, by_user: bool = False) -> bool:
-        """The quote is there, with half of the claim's terms, and the claim is about it."""
+        """Whether the quote is there, the claim is about it, and the source allows the claim."""
         quote, terms = _words(claim.quote), content_terms(claim.text)
         return (
             len(quote.split()) >= _QUOTE_WORDS
             and any(quote in _words(p.own_words if by_user else p.text) for p in self._passages)
             and not terms.isdisjoint(content_terms(claim.quote))
-            and 2 * len(terms & self._terms) >= len(terms)
             and self.allows(claim.text)
         )
 
     def allows(self, said: str) -> bool:
-        """Whether a remark is brief, is on the subject, and brings no figure of its own."""
+        """Whether a remark is brief, has half of its terms from here, and no figure of its own."""
+        terms = content_terms(said)
         return (
             len(said) <= _LONGEST
-            and not self._terms.isdisjoint(content_terms(said))
-            and self._figures.issuperset(re.findall(_FIGURE, said.lower()))
+            and 2 * len(terms & self._terms) >= max(1, len(terms))
+            and self._figures.issuperset(_figures(said))
         )

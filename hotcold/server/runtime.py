@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
-from hotcold.errors import InputError, StoreError
+from hotcold.errors import StoreError
 from hotcold.server.background import Background
-from hotcold.service import presence
+from hotcold.service import presence, switches
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
 
@@ -29,11 +29,6 @@ class Runtime(Protocol):
     def workspace(
         self, project: str | None = None, *, starting: bool = False
     ) -> AbstractContextManager[Workspace]: ...
-
-
-def require_on(ws: Workspace) -> None:
-    if ws.mode == "off":
-        raise InputError("hotcold is off in this project. `hotcold switch on` undoes that.")
 
 
 class StdioRuntime:
@@ -59,7 +54,7 @@ class StdioRuntime:
             folder = present.folder if present else self._folder
             try:
                 ws = Workspace(self._home, source="assistant", project=name, folder=folder)
-                require_on(ws)
+                switches.require_on(ws)
                 hosted = present.session if present else self._hosted_session(ws)
                 yield ws.in_session(hosted or self._conversation(starting))
                 self.background.snapshot(ws)

@@ -2,9 +2,10 @@
 
 from hotcold import likeness
 from hotcold.errors import InputError
-from hotcold.model import MAX_PAGE, STATUSES, IdLike, Memory, whole_number
+from hotcold.model import MAX_PAGE, MODEL, STATUSES, IdLike, Memory, whole_number
 from hotcold.service import editing, ledger
 from hotcold.service.workspace import Workspace
+from hotcold.store.links import Link
 from hotcold.store.memories import Change
 
 # A candidate's confidence is its trust. Each further session that says it closes part of the gap.
@@ -15,8 +16,18 @@ _COMPARED = 200
 
 def suggest(ws: Workspace, draft: Memory, quote: str) -> Memory | None:
     """Propose what a model wrote, with the words that it rests on."""
-    draft = draft._replace(source="capture", created_at=ws.now, updated_at=ws.now)
+    draft = draft._replace(source=MODEL, created_at=ws.now, updated_at=ws.now)
     return propose(ws, draft._replace(status="candidate", trust=FIRST_CONFIDENCE), quote)
+
+
+def summarise(ws: Workspace, draft: Memory, originals: list[Memory], quotes: list[str]) -> Memory:
+    """Store a model's account of some episodes. `recall` finds it, but nothing injects it."""
+    draft = draft._replace(memory_type="episodic", source=MODEL, updated_at=ws.now)
+    (memory,) = ws.store.memories.add([draft._replace(scope_id=originals[0].scope_id)])
+    ws.store.memories.note(memory.id, Change(ws.now, "extracted", MODEL, {"quotes": quotes}))
+    for original in originals:
+        ws.store.links.add(Link(original.id, "elaborates", memory.id, ws.now))
+    return ws.require(memory.id)
 
 
 def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
@@ -37,9 +48,7 @@ def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
             return None
     (memory,) = ws.store.memories.add([draft])
     detail = {"session": draft.session} | ({"quote": quote[:1000]} if quote else {})
-    ws.store.memories.note(
-        memory.id, Change(ws.now, "extracted", "model" if quote else "capture", detail)
-    )
+    ws.store.memories.note(memory.id, Change(ws.now, "extracted", draft.source, detail))
     for other, theirs in peers if memory.status == "active" else ():
         if (
             other.status == "active"
@@ -68,12 +77,13 @@ def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Mem
     with ws.store.write():
         memory = ws.require(memory_id)
         editing.require_own_rule(ws, memory)
-        if memory.status not in ("candidate", "rejected"):
+        if memory.status not in ("candidate", "rejected") and not _is_cold_summary(memory):
             raise InputError(f"{memory.label} is {memory.status}, not a candidate.")
         if content:
             memory = editing.update(ws, memory.id, content=content)
         ledger.grant(ws, memory, "trial")
-        return editing.change(ws, memory, "approved", status="active", trust=1.0)
+        source = "capture" if memory.source == MODEL else memory.source
+        return editing.change(ws, memory, "approved", status="active", trust=1.0, source=source)
 
 
 def reject(ws: Workspace, memory_id: IdLike) -> Memory:
@@ -81,9 +91,14 @@ def reject(ws: Workspace, memory_id: IdLike) -> Memory:
     with ws.store.write():
         memory = ws.require(memory_id)
         editing.require_own_rule(ws, memory)
-        if memory.status != "candidate" and (memory.source, memory.status) != ("capture", "active"):
+        captured = memory.source in ("capture", MODEL) and memory.status == "active"
+        if memory.status != "candidate" and not captured:
             raise InputError(f"{memory.label} is not a candidate or a captured rule.")
         return editing.change(ws, memory, "rejected", status="rejected", pinned=False)
+
+
+def _is_cold_summary(memory: Memory) -> bool:
+    return (memory.source, memory.status) == (MODEL, "active")
 
 
 def _may_be_alike(draft: Memory, other: Memory) -> bool:
@@ -97,7 +112,13 @@ def _may_be_alike(draft: Memory, other: Memory) -> bool:
 
 def _repeat(ws: Workspace, known: Memory, draft: Memory) -> None:
     if known.status == "candidate" and draft.status == "active":
-        editing.change(ws, known, "stated", status="active", trust=1.0, content=draft.content)
+        stated = {
+            "status": "active",
+            "trust": 1.0,
+            "content": draft.content,
+            "source": draft.source,
+        }
+        editing.change(ws, known, "stated", None, **stated)
         return
     sessions = {
         known.session,

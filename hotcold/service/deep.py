@@ -8,6 +8,7 @@ from hotcold.cold.search import Found
 from hotcold.errors import InputError, ProviderError
 from hotcold.llm.answers import Rewrites
 from hotcold.model import Memory
+from hotcold.redact import redact
 from hotcold.service import providers, semantic
 from hotcold.service.workspace import Workspace
 
@@ -24,7 +25,7 @@ def deepen(
     settings, notices = ws.settings, []
     if settings.llm_provider == settings.rerank_provider == "off":
         return found, ["Deep search needs llm_provider or rerank_provider; this is a plain search."]
-    query, head = query[:_QUERY_CHARS], [item for item in found[:POOL] if item.matched]
+    query, head = redact(query)[:_QUERY_CHARS], [item for item in found[:POOL] if item.matched]
     if settings.llm_provider != "off":
         try:
             rewrites = providers.ask(ws, Rewrites, query, searching=True).queries[:_MOST_REWRITES]
@@ -34,10 +35,11 @@ def deepen(
             notices.append(f"The query was not rewritten, so the local ranker answered. {error}")
     if settings.rerank_provider != "off" and len(head) > 1:
         memories = ws.store.memories.get(item.id for item in head[:POOL])
-        pool = [item for item in head if item.id in memories]
+        sendable = semantic.sendable_scopes(ws)
+        texts = {n: _shown(memory) for n, memory in memories.items() if memory.scope_id in sendable}
         try:
-            scores = _scores(ws, query, list(map(_shown, memories.values())))
-            head = fusion.reranked(pool, scores) + head[POOL:]
+            scores = _scores(ws, query, list(texts.values())) if texts else []
+            head = fusion.reranked(head[:POOL], dict(zip(texts, scores, strict=True))) + head[POOL:]
         except (ProviderError, InputError) as error:
             notices.append(f"Nothing was reranked, so the order is the local ranker's. {error}")
     placed = {item.id for item in head}

@@ -39,6 +39,8 @@ def close(
     with ws.store.write():
         if not (found := ws.store.journal.tasks(id=number)):
             raise NotFoundError(f"There is no deferred item d{number}.")
+        if memory_id and found[0].memory_id == memory_id:
+            return found[0]
         if found[0].status != "open":
             raise InputError(f"d{number} is already {found[0].status}.")
         closed = found[0]._replace(

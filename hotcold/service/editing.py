@@ -60,13 +60,14 @@ def update(
         if not values:
             return memory
         require_own_rule(ws, memory)
-        if memory.owner != ws.user and "scope" in values:
+        made_personal = "scope" in values or values.get("memory_type") == "preference"
+        if made_personal and memory.owner != ws.user:
             raise AccessError(
-                f"Only the one who saved {memory.label} can take it out of the project."
+                f"Only the one who saved {memory.label} can move it or make it a preference."
             )
+        if made_personal:
+            ws.store.memories.release(memory)
         earlier = {name: getattr(memory, name) for name in values}
-        if values.get("memory_type") == "preference":
-            values["owner"] = ws.user
         if "scope" in values:
             values["scope_id"] = ws.ensure_scope(values["scope"])
         if "content" in values and memory.discredited:

@@ -9,15 +9,17 @@ from hotcold.llm.answers import Extraction, Note
 from hotcold.llm.grounding import Passage, Source
 from hotcold.model import Filters, Memory
 from hotcold.redact import redact
-from hotcold.service import candidates, editing, episodes, lessons, providers
+from hotcold.service import candidates, episodes, lessons, providers, spending, switches
 from hotcold.service.workspace import Workspace
 from hotcold.store.jobs import Job
 from hotcold.store.journal import Episode
 from hotcold.store.links import Link
 from hotcold.times import DAY
 
+# The text of a reflection job that no one asked for.
+UNASKED = "unasked"
 # What one call reads. It fits the context of a small local model.
-_SOURCE_CHARS = 12_000
+_SOURCE_BYTES = 12_000
 _TURNS = 24
 _MOST_NOTES = 8
 _MOST_ALIASES, _ALIAS_CHARS = 5, 40
@@ -32,6 +34,7 @@ class Extracted(NamedTuple):
 
 
 def queue_text(ws: Workspace, content: str) -> list[Job]:
+    switches.require_on(ws)
     providers.require_model(ws)
     parts = list(_parts(fields.content(content)))
     # Not due yet, or the server could take a part from under the caller, who runs them now.
@@ -63,19 +66,21 @@ def of_episode(ws: Workspace, job: Job) -> Extracted:
         for candidate in result.candidates:
             ws.store.links.add(Link(candidate.id, "elaborates", memory.id, ws.now))
         if result.summary:
-            episode = ws.store.journal.save_episode(found[0]._replace(summary=result.summary))
-            if memory.content == episodes.describe(found[0]):
-                detail = {"quote": answer.summary.quote}
-                editing.change(ws, memory, "summarised", detail, content=episodes.describe(episode))
-        ws.store.jobs.add(Job("reflection", job.scope_id, ws.now + DAY))
+            ws.store.journal.save_episode(found[0]._replace(summary=result.summary))
+            draft = Memory(result.summary, session=memory.session, created_at=memory.created_at)
+            candidates.summarise(ws, draft, [memory], [answer.summary.quote])
+        spending.renew(ws, Job("reflection", job.scope_id, ws.now + DAY, text=UNASKED))
         return result
 
 
+def _start(content: str, size: int) -> str:
+    return content.encode()[:size].decode(errors="ignore")
+
+
 def _parts(content: str) -> Iterator[str]:
-    while len(content) > _SOURCE_CHARS:
-        head = content[:_SOURCE_CHARS]
-        cuts = (head.rfind(mark, _SOURCE_CHARS // 2) for mark in ("\n\n", "\n", " "))
-        cut = next((cut for cut in cuts if cut > 0), _SOURCE_CHARS)
+    while (head := _start(content, _SOURCE_BYTES)) != content:
+        cuts = (head.rfind(mark, len(head) // 2) for mark in ("\n\n", "\n", " "))
+        cut = next((cut for cut in cuts if cut > 0), len(head))
         yield content[:cut]
         content = content[cut:].lstrip()
     yield content
@@ -94,9 +99,10 @@ def _passages(ws: Workspace, episode: Episode) -> list[Passage]:
     turns = [m for m in reversed(ws.store.memories.newest(during, 1000)) if m.source == "capture"]
     if len(turns) > _TURNS:
         turns = turns[: _TURNS // 2] + turns[-_TURNS // 2 :]
-    passages = [Passage("Episode", text.clip(episodes.describe(episode), _SOURCE_CHARS // 4))]
+    passages = [Passage("Episode", _start(episodes.describe(episode), _SOURCE_BYTES // 4))]
+    room = _SOURCE_BYTES - len(passages[0].text.encode())
     for turn in turns:
-        said = text.clip(turn.content, (_SOURCE_CHARS - len(passages[0].text)) // len(turns))
+        said = _start(turn.content, room // len(turns))
         own = speech.own_words(said) if turn.author == "user" else ""
         passages.append(Passage((turn.author or "fix").capitalize(), said, own))
     return passages

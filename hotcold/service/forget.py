@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hotcold.capture import transcript
 from hotcold.errors import AccessError, InputError
-from hotcold.model import STATUSES, Filters, IdLike, Memory
+from hotcold.model import MODEL, STATUSES, Filters, IdLike, Memory
 from hotcold.service import backups, sessions
 from hotcold.service.context import BLOCKS
 from hotcold.service.workspace import Workspace
@@ -71,7 +71,7 @@ def select(
         memories,
         [episode.id for episode in store.journal.episodes(scope_id=project_id, closed_at=None)],
         [task.id for task in store.journal.tasks(scope_id=project_id)],
-        store.sessions.of_scope(project_id or 0),
+        [each for each in store.sessions.of_scope(project_id or 0) if each.owner == ws.user],
         project_id,
     )
 
@@ -86,10 +86,12 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
     with ws.store.write():
         present = ws.visible(memory.id for memory in selection.memories)
         links = ws.store.links.touching(present)
-        replaced = [k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present]
+        hidden = (k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present)
+        replaced = list(ws.visible(hidden))
         ws.store.memories.delete(list(present.values()))
         ws.store.index.scrub(list(present.values()))
         _clear_open_episodes(ws, list(present.values()))
+        _drop_queued_copies(ws, list(present.values())[:_ECHOES])
         ws.store.journal.delete("episodes", list(selection.episodes))
         ws.store.journal.delete("tasks", list(selection.tasks))
         for session in selection.sessions:
@@ -119,7 +121,7 @@ def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgot
     # What a model wrote from them quotes them.
     for other in ws.visible(end for link in links for end in (link.from_id, link.to_id)).values():
         echoes += [other.id] * any(
-            c.source == "model" and c.action == "extracted"
+            c.source == MODEL and c.action == "extracted"
             for c in ws.store.memories.history(other.id)
         )
     return Forgotten(
@@ -144,6 +146,14 @@ def _clear_open_episodes(ws: Workspace, memories: list[Memory]) -> None:
                 if 2 * len((terms := content_terms(getattr(episode, name))) & gone) > len(terms)
             }
             ws.store.journal.save_episode(episode._replace(**quoted))  # type: ignore[arg-type]
+
+
+def _drop_queued_copies(ws: Workspace, memories: list[Memory]) -> None:
+    """A text that waits for a model, and says the same, would otherwise still be sent."""
+    for job in ws.store.jobs.all():
+        said = content_terms(job.text) if job.kind == "text" else set()
+        if any(set() < content_terms(memory.content[:500]) <= said for memory in memories):
+            ws.store.jobs.remove(job)
 
 
 def _echoes(ws: Workspace, memory: Memory) -> list[int]:

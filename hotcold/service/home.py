@@ -57,9 +57,13 @@ class Home:
             raise StoreError(f"The home {path} cannot be created: {error.strerror}.") from error
 
     @property
+    def database(self) -> int:
+        """A number that stands for the PostgreSQL database, or 0 if the store is the file."""
+        return int(self._known()["database"] or 0)
+
+    @property
     def shared(self) -> bool:
-        """Whether the store is in PostgreSQL."""
-        return bool(self._known()["database"])
+        return bool(self.database)
 
     @property
     def viewer(self) -> Viewer:
@@ -125,7 +129,7 @@ class Home:
 
     def _whereabouts(self) -> int:
         if self.shared:
-            return int(self._known()["database"])
+            return self.database
         return os.stat(self.store_path).st_ino if os.path.exists(self.store_path) else 0
 
     def _connect(self) -> Store:
@@ -159,8 +163,7 @@ class Home:
             "policy_path": str(path),
             "policy": policy_file.load(path)._asdict(),
             "settings": settings.model_dump(),
-            # Enough to notice a change by, and too little to check a guess at its password.
-            "database": url and 1 + zlib.crc32(url.encode()) % 65_521,
+            "database": url and 1 + zlib.crc32(url.rpartition("@")[2].partition("?")[0].encode()),
             "user": url and user_name(settings.user or config.login_name()),
             "machine": platform.node(),
         }

@@ -101,7 +101,11 @@ def account(ws: Workspace) -> Iterator[Account]:
     """Write to the workspace's session. Outside one, a day's commands stand in for it."""
     ws.viewer.require_writing()
     with ws.store.write(durable=False):
-        yield Account(ws, ws.session or f"by-hand:{ws.ensure_scope('project')}:{ws.now // DAY:.0f}")
+        yield Account(ws, ws.session or _by_hand(ws))
+
+
+def _by_hand(ws: Workspace) -> str:
+    return f"by-hand:{ws.ensure_scope('project')}:{ws.now // DAY:.0f}:{ws.user}".rstrip(":")
 
 
 def note_shown(ws: Workspace, kind: str, sizes: Mapping[int, int]) -> None:

@@ -8,7 +8,7 @@ from hotcold.errors import BadReplyError, BudgetError, InputError, ProviderError
 from hotcold.model import Memory
 from hotcold.service import extraction, reflection, semantic
 from hotcold.service.extraction import Extracted
-from hotcold.service.spending import MOST_ATTEMPTS
+from hotcold.service.spending import MOST_ATTEMPTS, renew
 from hotcold.service.workspace import Workspace
 from hotcold.store.jobs import Job
 
@@ -31,11 +31,17 @@ def drain(ws: Workspace, *, retry: bool = False) -> Report:
     jobs = ws.store.jobs
     if semantic.is_hosted(ws) and semantic.any_pending(ws):
         with ws.store.write():
-            jobs.add(
-                Job("embedding", ws.ensure_scope("global"), ws.now, text=semantic.model_name(ws))
+            renew(
+                ws,
+                Job("embedding", ws.ensure_scope("global"), ws.now, text=semantic.model_name(ws)),
             )
     due = [j for j in jobs.all() if retry or (j.due_at <= ws.now and j.attempts < MOST_ATTEMPTS)]
     return run(ws, due, afresh=retry)
+
+
+def drop_all(ws: Workspace) -> int:
+    with ws.store.write():
+        return sum(map(ws.store.jobs.remove, ws.store.jobs.all()))
 
 
 def run(ws: Workspace, wanted: list[Job], *, afresh: bool = True) -> Report:
@@ -60,7 +66,7 @@ def run(ws: Workspace, wanted: list[Job], *, afresh: bool = True) -> Report:
         except (ProviderError, InputError) as error:
             job = _put_off(there, job, error)
             report.errors += [str(error)] * (str(error) not in report.errors)
-            if not isinstance(error, BadReplyError):
+            if not isinstance(error, BadReplyError | BudgetError):
                 resting[embedding] = job.due_at
             continue
         with ws.store.write():
@@ -76,9 +82,8 @@ def _is_allowed(ws: Workspace, job: Job) -> bool:
     """A switch that was turned off after a job was queued holds it back."""
     if job.kind == "embedding":
         return True
-    wanted = (
-        ws.capturing and ws.settings.llm_episodes if job.kind == "episode" else ws.mode != "off"
-    )
+    unasked = job.kind == "episode" or (job.kind, job.text) == ("reflection", extraction.UNASKED)
+    wanted = ws.capturing and ws.settings.llm_episodes if unasked else ws.mode != "off"
     return wanted and ws.settings.llm_provider != "off"
 
 

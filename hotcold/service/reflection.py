@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hotcold import text, times
-from hotcold.llm.answers import Digest, Rules
+from hotcold.errors import BadAnswerError
+from hotcold.llm.answers import Claim, Digest, Rules
 from hotcold.llm.grounding import Passage, Source
-from hotcold.model import Filters, Memory
-from hotcold.service import candidates, lessons, providers
+from hotcold.model import MODEL, Filters, Memory
+from hotcold.service import candidates, lessons, providers, switches
 from hotcold.service.extraction import Extracted
 from hotcold.service.workspace import Workspace
 from hotcold.store.jobs import Job
@@ -24,6 +25,7 @@ _MOST_ORIGINALS, _ORIGINAL_CHARS = 15, 800
 
 
 def queue(ws: Workspace) -> list[Job]:
+    switches.require_on(ws)
     providers.require_model(ws)
     with ws.store.write():
         return [ws.store.jobs.add(Job("reflection", ws.ensure_scope("project"), ws.now))]
@@ -52,7 +54,11 @@ def _new_groups(ws: Workspace) -> Iterator[list[Memory]]:
 
 def _old_episodes(ws: Workspace) -> Iterator[list[Memory]]:
     old = Filters(ws.scope_ids("project"), ("episodic",), until=ws.now - _OLD_DAYS * DAY)
-    new = (m for m in ws.store.memories.each(old) if _DIGEST_TAG not in m.tags and _is_new(ws, m))
+    new = (
+        m
+        for m in ws.store.memories.each(old)
+        if m.source != MODEL and _DIGEST_TAG not in m.tags and _is_new(ws, m)
+    )
     while len(batch := list(islice(new, _MOST_ORIGINALS))) >= _FEWEST_EPISODES:
         yield batch
 
@@ -65,7 +71,7 @@ def _source(originals: list[Memory]) -> Source:
 
 def _rule(ws: Workspace, job: Job, group: list[Memory]) -> Extracted:
     source = _source(group)
-    proposed = providers.ask(ws, Rules, source.text).rules[:1]
+    proposed = _claims(ws, Rules, source)[:1]
     sound = [rule for rule in proposed if source.supports(rule)]
     with ws.store.write():
         made = None
@@ -79,28 +85,28 @@ def _rule(ws: Workspace, job: Job, group: list[Memory]) -> Extracted:
 
 def _digest(ws: Workspace, job: Job, batch: list[Memory]) -> Extracted:
     source = _source(batch)
-    proposed = providers.ask(ws, Digest, source.text).points[:_MOST_ORIGINALS]
+    proposed = _claims(ws, Digest, source)[:_MOST_ORIGINALS]
     points = [point for point in proposed if source.supports(point)]
     first, last = min(m.created_at for m in batch), max(m.created_at for m in batch)
     lines = [f"Work from {times.day(first)} to {times.day(last)}"]
     lines += [f"- {text.one_line(point.text)}" for point in points]
-    draft = Memory(
-        "\n".join(lines),
-        memory_type="episodic",
-        tags=(_DIGEST_TAG,),
-        source="capture",
-        created_at=last,
-        updated_at=ws.now,
-        scope_id=job.scope_id,
-    )
+    draft = Memory("\n".join(lines), tags=(_DIGEST_TAG,), created_at=last)
     with ws.store.write():
-        made = ws.store.memories.add([draft]) if _consider(ws, batch) and points else []
-        for digest in made:
-            detail = {"quotes": [point.quote for point in points]}
-            ws.store.memories.note(digest.id, Change(ws.now, "extracted", "model", detail))
-            for episode in batch:
-                ws.store.links.add(Link(episode.id, "elaborates", digest.id, ws.now))
-    return Extracted("", tuple(ws.require(m.id) for m in made), len(proposed) - len(points))
+        quotes = [point.quote for point in points]
+        made = (
+            [candidates.summarise(ws, draft, batch, quotes)]
+            if _consider(ws, batch) and points
+            else []
+        )
+    return Extracted("", tuple(made), len(proposed) - len(points))
+
+
+def _claims(ws: Workspace, shape: type[Rules | Digest], source: Source) -> list[Claim]:
+    """An unreadable answer counts as an unsupported claim, and holds up no other group."""
+    try:
+        return providers.ask(ws, shape, source.text).claims
+    except BadAnswerError:
+        return [Claim(quote="", text="")]
 
 
 def _consider(ws: Workspace, originals: list[Memory]) -> bool:
@@ -109,5 +115,5 @@ def _consider(ws: Workspace, originals: list[Memory]) -> bool:
     if len(present) < len(originals) or not all(_is_new(ws, memory) for memory in originals):
         return False
     for number in present:
-        ws.store.memories.note(number, Change(ws.now, _CONSIDERED, "model", {}))
+        ws.store.memories.note(number, Change(ws.now, _CONSIDERED, MODEL, {}))
     return True

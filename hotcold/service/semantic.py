@@ -146,10 +146,13 @@ def embed_pending(ws: Workspace, *, download: bool = False) -> Iterator[int]:
         yield done
 
 
-def _scope_ids(ws: Workspace) -> list[int]:
+def sendable_scopes(ws: Workspace) -> list[int]:
     """Nothing from a project in which hotcold is off is sent anywhere."""
-    scopes = ws.store.scopes
-    return [n for n in ws.scope_ids("all") if not is_hosted(ws) or scopes.mode(n) != "off"]
+    return [number for number in ws.scope_ids("all") if ws.store.scopes.mode(number) != "off"]
+
+
+def _scope_ids(ws: Workspace) -> list[int]:
+    return sendable_scopes(ws) if is_hosted(ws) else ws.scope_ids("all")
 
 
 def _embed_batch(ws: Workspace, *, searching: bool) -> int:
@@ -179,14 +182,29 @@ def _local(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, l
 
 
 def _hosted(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, list[bytes]]:
+    """Only as many as one call takes, so that what has been paid for is saved before the next."""
     from hotcold.cold.vectors import packed
     from hotcold.llm.embeddings import windows
     from hotcold.service import providers
 
-    vectors: dict[int, list[bytes]] = {number: [] for number in texts}
-    parts = ((number, part) for number, text in texts.items() for part in windows(text))
-    while batch := list(islice(parts, _WINDOWS_IN_A_CALL)):
-        found = providers.embed(ws, [part for _, part in batch], searching=searching)
-        for (number, _), vector in zip(batch, found, strict=True):
-            vectors[number] += packed([vector])
+    parts: list[tuple[int, str]] = []
+    for number, text in texts.items():
+        more = [(number, part) for part in windows(text)[:_WINDOWS_IN_A_CALL]]
+        if len(parts) + len(more) <= _WINDOWS_IN_A_CALL:
+            parts += more
+    vectors: dict[int, list[bytes]] = {number: [] for number, _ in parts}
+    if not parts:
+        return {}
+    try:
+        found = providers.embed(ws, [part for _, part in parts], searching=searching)
+    except BadReplyError as error:
+        if searching or error.billed:
+            raise
+        if len(vectors) > 1:
+            return _hosted(ws, dict(islice(texts.items(), 1)), searching)
+        # If the provider takes another text, it is this one that it will never take.
+        providers.embed(ws, ["note"], searching=False)
+        return vectors
+    for (number, _), vector in zip(parts, packed(found), strict=True):
+        vectors[number].append(vector)
     return vectors

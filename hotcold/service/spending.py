@@ -4,10 +4,18 @@ from typing import Any
 
 from hotcold import text, times
 from hotcold.service.workspace import Workspace
+from hotcold.store.jobs import Job
 from hotcold.times import DAY
 
 MOST_ATTEMPTS = 6
 _DAYS = 30
+
+
+def renew(ws: Workspace, job: Job) -> None:
+    """Queue work that recurs. If it has failed for good, it starts afresh after its last wait."""
+    known = ws.store.jobs.add(job)
+    if known.attempts >= MOST_ATTEMPTS and known.due_at <= ws.now:
+        ws.store.jobs.save(known._replace(attempts=0))
 
 
 def report(ws: Workspace) -> dict[str, Any] | None:

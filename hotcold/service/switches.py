@@ -2,6 +2,7 @@
 
 import math
 
+from hotcold.errors import InputError
 from hotcold.service import injection
 from hotcold.service.context import BLOCKS
 from hotcold.service.workspace import Workspace
@@ -19,6 +20,11 @@ def set_mode(ws: Workspace, mode: str) -> None:
     with ws.store.write():
         ws.store.scopes.set_mode(ws.ensure_scope("project"), mode)
     ws.home.cache.evict(BLOCKS)
+
+
+def require_on(ws: Workspace) -> None:
+    if ws.mode == "off":
+        raise InputError("hotcold is off in this project. `hotcold switch on` undoes that.")
 
 
 def describe(ws: Workspace) -> str:

@@ -6,7 +6,7 @@ from hotcold.cold import search
 from hotcold.cold.snippet import snippet
 from hotcold.cold.tuning import Tuning
 from hotcold.hot import render
-from hotcold.model import Filters, Memory
+from hotcold.model import MODEL, Filters, Memory
 from hotcold.project import relative_path
 from hotcold.service import conversation, ledger
 from hotcold.service.conversation import Host
@@ -84,7 +84,7 @@ def _offer(ws: Workspace, host: Host, reason: str, found: list[Memory], about: s
     sound = [
         m
         for m in found
-        if (ws.may_inject(m) or m.status == "candidate")
+        if (ws.may_inject(m) or (m.status == "candidate" and m.source != MODEL))
         and not (m.session and m.session == ws.session)
     ]
     if not sound:

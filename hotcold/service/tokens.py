@@ -7,7 +7,7 @@ from typing import Any
 from hotcold import fields, text, times
 from hotcold import project as projects
 from hotcold.errors import InputError, NotFoundError
-from hotcold.model import IdLike, parse_id
+from hotcold.model import IdLike, parse_id, user_name
 from hotcold.service.workspace import Workspace
 from hotcold.store.database import Viewer
 from hotcold.store.store import Store
@@ -20,6 +20,7 @@ def create(
     ws: Workspace,
     names: list[str],
     *,
+    user: str | None = None,
     all_projects: bool = False,
     writes: bool = True,
     agent: str | None = None,
@@ -35,7 +36,7 @@ def create(
             wanted = [projects.named(name) for name in names] or [ws.project]
             granted = list(dict.fromkeys(map(ws.store.scopes.ensure_project, wanted)))
         details = fields.label("agent", agent), fields.label("label", label)
-        token = Token(ws.user, writes, ws.now, granted, *details)
+        token = Token(user_name(user) if user else ws.user, writes, ws.now, granted, *details)
         return secret, ws.store.tokens.add(token, _digest(secret))
 
 

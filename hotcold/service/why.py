@@ -6,7 +6,7 @@ from typing import Any
 from hotcold import text
 from hotcold.hot import salience, selection, usage
 from hotcold.hot.selection import Candidate
-from hotcold.model import IdLike
+from hotcold.model import MODEL, IdLike
 from hotcold.service import editing, tier
 from hotcold.service.context import Context
 from hotcold.service.workspace import Workspace
@@ -71,6 +71,8 @@ def _reason(ws: Workspace, context: Context, candidate: Candidate, hot: bool) ->
         return f"It is superseded by m{later}." if later else f"Its status is {memory.status}."
     if memory.discredited:
         return f"It is rated {memory.verdict}."
+    if memory.source == MODEL:
+        return "A model wrote it, and no one has approved it."
     if not memory.fit_to_inject:
         return "It comes from a file that the host loads by itself."
     if not candidate.claim and memory.binds_another(ws.user):
@@ -89,7 +91,7 @@ def _reason(ws: Workspace, context: Context, candidate: Candidate, hot: bool) ->
 
 def _moves(ws: Workspace, context: Context, candidate: Candidate, hot: bool) -> Iterator[str]:
     memory, label = candidate.memory, candidate.memory.label
-    if memory.status in ("candidate", "rejected"):
+    if memory.status in ("candidate", "rejected") or (memory.source == MODEL and not hot):
         yield f"`hotcold approve {label}` makes it an ordinary note."
     elif memory.status != "active":
         later = editing.successor(ws, memory)

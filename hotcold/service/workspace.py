@@ -19,7 +19,7 @@ class Workspace:
         home: Home,
         *,
         source: str,
-        project: str | None = None,
+        project: str | projects.Project | None = None,
         folder: str | None = None,
         agent: str | None = None,
         session: str | None = None,
@@ -31,16 +31,17 @@ class Workspace:
         self.source = source
         self.session = session
         self.now = round(home.clock(), 6)
-        name = (project or "").strip()
-        if self.viewer.by_token:
-            self.agent = self.viewer.agent
-            self._project = self._granted(name)
+        self.agent = (
+            self.viewer.agent if self.viewer.by_token else agent or self.settings.agent or None
+        )
+        if isinstance(project, projects.Project):
+            self.asked_for = project
+        elif self.viewer.by_token:
+            self.asked_for = self._granted((project or "").strip())
+        elif name := (project or "").strip() or self.settings.project:
+            self.asked_for = projects.named(name)
         else:
-            self.agent = agent or self.settings.agent or None
-            name = name or self.settings.project
-            self._project = (
-                projects.named(name) if name else projects.containing(folder or os.getcwd())
-            )
+            self.asked_for = projects.containing(folder or os.getcwd())
         self._found: projects.Project | None = None
 
     @property
@@ -50,10 +51,10 @@ class Workspace:
     @property
     def project(self) -> projects.Project:
         """With its id if it is stored. One given by name gains any folder that the store knows."""
-        if not self._found and (scope := self.store.scopes.find_project(self._project)):
-            known = self._project if self._project.root else self._opened(scope)
+        if not self._found and (scope := self.store.scopes.find_project(self.asked_for)):
+            known = self.asked_for if self.asked_for.root else self._opened(scope)
             self._found = known._replace(scope_id=scope.id)
-        return self._found or self._project
+        return self._found or self.asked_for
 
     def project_id(self) -> int | None:
         return self.project.scope_id
@@ -68,7 +69,7 @@ class Workspace:
         scope, other = self.store.scopes.get(scope_id), self.in_session(None)
         other.now = round(self.home.clock(), 6)
         if scope.kind == "project":
-            other._project = other._found = self._opened(scope)
+            other.asked_for = other._found = self._opened(scope)
         return other
 
     def beside(self, memory: Memory) -> "Workspace":
@@ -102,7 +103,7 @@ class Workspace:
     def ensure_scope(self, scope: str) -> int:
         """Call inside a write."""
         if scope == "project":
-            return self.store.scopes.ensure_project(self._project)
+            return self.store.scopes.ensure_project(self.asked_for)
         if scope == "global":
             return self.store.scopes.ensure("global")
         if not self.agent:
@@ -138,6 +139,10 @@ class Workspace:
         if granted is None:
             wanted = projects.afar(name or CHAT_PROJECT)
             found = scopes.find_project(wanted)
+            if not found and projects.is_path(name):
+                raise InputError(
+                    "This server cannot see your folders. Give the project's name or git remote."
+                )
             return self._opened(found) if found else wanted
         allowed = {s.id: s for s in scopes.all() if s.id in granted}
         first = next((allowed[number] for number in granted if number in allowed), None)

@@ -42,12 +42,13 @@ class Viewer:
         self.agent, self.projects, self.writes = agent, projects, writes
 
     def sees(self, scope: str) -> str:
-        """A condition on a row of `scopes`: it is the viewer's own, or a project of no one's."""
-        clause = f"({scope}.owner = viewer() OR {scope}.kind = 'project' AND {scope}.owner = '')"
+        """A condition on a row of `scopes`."""
         if self.projects is None:
-            return clause
+            return f"({scope}.owner = viewer() OR {scope}.open = 1)"
         granted = ", ".join(str(int(number)) for number in (0, *self.projects))
-        return f"{clause} AND ({scope}.kind != 'project' OR {scope}.id IN ({granted}))"
+        return (
+            f"({scope}.id IN ({granted}) OR {scope}.kind != 'project' AND {scope}.owner = viewer())"
+        )
 
     def reaches(self, scope_id: str) -> str:
         """The same condition, on a column that holds a scope's id."""

@@ -136,6 +136,13 @@ class Memories:
         )
         self._db.run("DELETE FROM pins WHERE memory_id = ? AND owner != viewer()", old.id)
 
+    def release(self, memory: Memory) -> None:
+        """Take it out of other users' pins and promotions."""
+        for table in ("pins", "standing"):
+            self._db.run(
+                f"DELETE FROM {table} WHERE memory_id = ? AND owner != viewer()", memory.id
+            )
+
     def delete(self, memories: Sequence[Memory]) -> None:
         self._index().remove(memories)
         self._db.run_each("DELETE FROM memories WHERE id = ?", [(m.id,) for m in memories])

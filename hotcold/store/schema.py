@@ -8,8 +8,9 @@ CREATE TABLE scopes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
-    -- Empty for a project that is open to everyone.
-    owner TEXT NOT NULL DEFAULT '',
+    owner TEXT NOT NULL,
+    -- Whether every user sees it, or only its owner.
+    open INTEGER NOT NULL DEFAULT 0,
     root TEXT,
     remote TEXT,
     -- The clock that decay runs on.

@@ -8,6 +8,8 @@ from hotcold.model import CHAT_PROJECT, Clock
 from hotcold.project import Project
 from hotcold.store.database import Database
 
+_UNPLACED = "root IS NULL AND remote IS NULL"
+
 
 class Scope(NamedTuple):
     id: int
@@ -16,6 +18,7 @@ class Scope(NamedTuple):
     root: str | None
     remote: str | None
     memories: int
+    open: bool
 
     @property
     def address(self) -> str:
@@ -38,46 +41,64 @@ class Scopes:
         return self.find(kind, name) or int(self._db.value(sql, kind, name))
 
     def find_project(self, project: Project) -> Scope | None:
-        """A bare name means the one project of that name. A folder or a remote not seen before
-        takes over a project that so far has only its name, so notes made in a chat are found."""
+        """A bare name means the one project of that name."""
         if project.scope_id:
             return self.get(project.scope_id)
         if project.root or project.remote:
             return next(filter(None, (self._first(*way) for way in self._ways_to(project))), None)
         if project.name == CHAT_PROJECT:
-            return self._first("name = ? AND owner = viewer()", project.name)
+            return self._first(f"{_UNPLACED} AND name = ?", project.name)
         found = self._where("kind = 'project' AND (name = ? OR remote = ?)", *[project.name] * 2)
+        found = [scope for scope in found if scope.address == project.name] or found
         if len(found) > 1:
             places = ", ".join(sorted(scope.address for scope in found))
             raise InputError(f"Several projects are called {project.name}. Name one of: {places}")
         return found[0] if found else None
 
     def ensure_project(self, project: Project) -> int:
-        found, name, root, remote = (
-            self.find_project(project),
-            project.name,
-            project.root,
-            project.remote,
-        )
+        """One with a remote, or with only a name, is open to everyone. That never changes later."""
+        name, root, remote = project.name, project.root, project.remote
         if self._db.shared and remote:
             name, root = remote.rpartition("/")[2], None
-        private = bool(self._db.shared and root) or (
-            name == CHAT_PROJECT and not root and not remote
-        )
-        owner = self._db.viewer.user if private else ""
-        if not found:
-            return int(
-                self._db.value(
-                    "INSERT INTO scopes (kind, name, owner, root, remote)"
-                    " VALUES ('project', ?, ?, ?, ?) RETURNING id",
-                    *(name, owner, root, remote),
-                )
+        if found := self.find_project(project):
+            if (root and not found.root) or (remote and not found.remote):
+                sql = "UPDATE scopes SET root = ?, remote = ? WHERE id = ?"
+                self._db.run(sql, found.root or root, found.remote or remote, found.id)
+            return found.id
+        return int(
+            self._db.value(
+                "INSERT INTO scopes (kind, name, owner, open, root, remote)"
+                " VALUES ('project', ?, viewer(), ?, ?, ?) RETURNING id",
+                *(name, bool(remote) or not (root or name == CHAT_PROJECT), root, remote),
             )
-        if (root and not found.root) or (remote and remote != found.remote):
-            sql = "UPDATE scopes SET owner = ?, root = ?, remote = ? WHERE id = ?"
-            root = root if self._db.shared else root or found.root
-            self._db.run(sql, owner, root, remote or found.remote, found.id)
-        return found.id
+        )
+
+    def dissolve(self, old: int, new: int) -> None:
+        """Give all but a project's memories to another, as long ago on that one's clock."""
+        theirs, ours = self.clock(old), self.clock(new)
+        ticks, days = ours.sessions - theirs.sessions, ours.work_days - theirs.work_days
+        moves: dict[str, dict[str, float]] = {
+            "usage": {"first_tick": ticks, "last_tick": ticks, "last_work_day": days},
+            "standing": {"grace_tick": ticks},
+            "sessions": {"tick": ticks},
+            **{table: {} for table in ("episodes", "tasks", "jobs")},
+        }
+        for table, shifts in moves.items():
+            moved = "".join(f", {column} = {column} + ?" for column in shifts)
+            sql = f"UPDATE {table} SET scope_id = ?{moved} WHERE scope_id = ?"
+            self._db.run(sql, new, *shifts.values(), old)
+        self.set_clock(new, ours._replace(volume=ours.volume + theirs.volume))
+        self._db.run(
+            "INSERT INTO switches SELECT ?, owner, mode FROM switches WHERE scope_id = ?"
+            " ON CONFLICT DO NOTHING",
+            *(new, old),
+        )
+        for table, column in (
+            ("switches", "scope_id"),
+            ("documents_read", "scope_id"),
+            ("scopes", "id"),
+        ):
+            self._db.run(f"DELETE FROM {table} WHERE {column} = ?", old)
 
     def get(self, scope_id: int) -> Scope:
         return self._where("id = ?", scope_id)[0]
@@ -127,11 +148,12 @@ class Scopes:
     def _ways_to(self, project: Project) -> list[tuple[Any, ...]]:
         """Conditions that a project's row may meet, the surest first."""
         by_folder, by_remote = ("root = ?", project.root), ("remote = ?", project.remote)
-        names = [project.name, *(project.remote or "").split("/")[-1:]]
-        by_name = ("root IS NULL AND remote IS NULL AND owner = '' AND name IN ?", names)
         if self._db.shared:
-            return [by_remote, by_folder, by_name] if project.remote else [by_folder]
-        # On one machine, two clones stay two projects: one may only have begun as the other.
+            # Nothing else is guessed at, since a wrong guess would show notes to other people.
+            return [by_remote if project.remote else by_folder]
+        # A new folder takes over a project that has none, such as one begun in a chat. Two clones
+        # stay two projects: one may only have begun as the other.
+        by_name = (f"{_UNPLACED} AND open = 1 AND name = ?", project.name)
         unplaced = ("remote = ? AND root IS NULL", project.remote)
         return [by_folder, unplaced, by_name] if project.root else [by_remote, by_name]
 
@@ -140,7 +162,7 @@ class Scopes:
 
     def _where(self, clause: str, *values: Any, order: str = "id") -> list[Scope]:
         rows = self._db.rows(
-            "SELECT id, kind, name, root, remote, documents FROM scopes"
+            "SELECT id, kind, name, root, remote, documents, open FROM scopes"
             f" WHERE {clause} AND {self._db.viewer.sees('scopes')} ORDER BY {order}",
             *values,
         )

@@ -19,6 +19,7 @@ class Session(NamedTuple):
     tick: int | None
     host_pid: int | None
     branch: str | None
+    owner: str
     files: tuple[str, ...]
 
 
@@ -29,21 +30,31 @@ class Cursor(NamedTuple):
 
 
 class Sessions:
-    """Reads return only the viewer's own."""
+    """Reads return only the viewer's own, but for those that an export and an import need."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, key: str, scope_id: int, now: float) -> Session:
+    def add(self, key: str, scope_id: int, now: float, owner: str = "") -> Session:
         number = self._db.value(
             "INSERT INTO sessions (key, owner, place, scope_id, started_at, seen_at)"
-            " VALUES (?, viewer(), ?, ?, ?, ?) RETURNING id",
-            *(redacted(key), self._db.viewer.place, scope_id, now, now),
+            " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+            *(
+                redacted(key),
+                owner or self._db.viewer.user,
+                self._db.viewer.place,
+                scope_id,
+                now,
+                now,
+            ),
         )
-        return self._where("id = ?", number)[0]
+        return self._anyones("id = ?", number)[0]
 
     def find(self, key: str) -> Session | None:
         return next(iter(self._where("key = ?", redacted(key))), None)
+
+    def find_anyones(self, key: str) -> Session | None:
+        return next(iter(self._anyones("key = ?", redacted(key))), None)
 
     def of_host(self, pid: int, since: float) -> Session | None:
         """The latest session of a host process. `since` keeps out an earlier owner of the pid."""
@@ -79,7 +90,7 @@ class Sessions:
         return self._where(clause, scope_id, *place, limit)
 
     def of_scope(self, scope_id: int) -> list[Session]:
-        return self._where("scope_id = ? ORDER BY started_at, key", scope_id)
+        return self._anyones("scope_id = ? ORDER BY started_at, key", scope_id)
 
     def cursors(self, session_id: int) -> dict[str, Cursor]:
         sql = "SELECT path, read_to, state FROM transcripts WHERE session_id = ?"
@@ -140,9 +151,12 @@ class Sessions:
         return next(iter(self._where(clause, value, self._db.viewer.place, since)), None)
 
     def _where(self, clause: str, *values: Any) -> list[Session]:
+        return self._anyones(f"owner = viewer() AND {clause}", *values)
+
+    def _anyones(self, clause: str, *values: Any) -> list[Session]:
         rows = self._db.rows(
-            f"SELECT {', '.join(Session._fields)} FROM sessions WHERE owner = viewer()"
-            f" AND {self._db.viewer.reaches('scope_id')} AND {clause}",
+            f"SELECT {', '.join(Session._fields)} FROM sessions"
+            f" WHERE {self._db.viewer.reaches('scope_id')} AND {clause}",
             *values,
         )
         return [Session._make((*row[:-1], tuple(json.loads(row[-1])))) for row in rows]

@@ -11,6 +11,8 @@ from hotcold.times import iso
 
 Record = dict[str, Any]
 
+_OWNER_OF_THE_FILE = "owner"
+
 
 def memory_record(memory: Memory) -> Record:
     """A memory as JSON, for exports and for `--json`."""
@@ -33,8 +35,10 @@ def journal_record(item: Episode | Task) -> Record:
 def records(store: Store, scope_ids: list[int]) -> Iterator[Record]:
     """What is the exporter's own has no `owner`, and so becomes the importer's."""
     for record in _records(store, scope_ids):
-        if record.get("owner") == store.db.viewer.user:
-            del record["owner"]
+        if record.get("record") in (None, "episode", "session"):
+            owner = record.pop("owner", "")
+            if owner != store.db.viewer.user:
+                record["owner"] = owner or _OWNER_OF_THE_FILE
         yield record
 
 
@@ -71,6 +75,7 @@ def _sessions(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Reco
             "tick": session.tick,
             "branch": session.branch,
             "files": session.files,
+            "owner": session.owner,
         }
         entries = store.ledger.of_sessions([session.id])
         uids = store.memories.uids((entry.memory_id for entry in entries), scope_ids)
@@ -115,4 +120,4 @@ def _attached(store: Store, memory: Memory, scope_ids: list[int]) -> Iterator[Re
             }
     for usage in store.ledger.usages([memory.id]).values():
         fields = usage._replace(found_cold=bool(usage.found_cold))._asdict()
-        yield {"record": "usage", "memory": memory.uid, **fields}
+        yield {"record": "usage", "memory": memory.uid, **fields, "as_of": iso(memory.updated_at)}

@@ -14,6 +14,8 @@ from hotcold.times import parse_time
 
 _Numbers = TypeVar("_Numbers", bound=NamedTuple)
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+# PostgreSQL cannot index much more.
+_KEY_BYTES = 2000
 _ALIASES = {"type": "memory_type", "pin": "pinned"}
 
 
@@ -76,6 +78,9 @@ class Line:
             raise InputError('The line has no "content".')
         created = self.time("created_at", 0)
         number, ref = self._keys()
+        for name in ("ref", "uid", "session"):
+            if len(str(self.values.get(name, "")).encode(errors="replace")) > _KEY_BYTES:
+                raise InputError(f"{name} is over the limit of {_KEY_BYTES:,} bytes.")
         verdict = self.choice("verdict", model.RATINGS[1:]) if "verdict" in self.values else None
         return Memory(
             content=fields.content(self.values["content"]),

@@ -70,7 +70,7 @@ class Records:
 
     def _session(self, line: Line) -> bool:
         sessions, key = self._store.sessions, line.required("session")
-        if sessions.find(key):
+        if sessions.find_anyones(key):
             return False
         scope_id, started = self._scope(line), line.time("started_at", self._to.now)
         theirs, ours = self._clocks(scope_id)
@@ -81,13 +81,13 @@ class Records:
             "branch": line.text("branch"),
             "files": fields.files(line.values.get("files"), None),
         }
-        sessions.save(sessions.add(key, scope_id, started)._replace(**details))  # type: ignore[arg-type]
+        sessions.save(sessions.add(key, scope_id, started, line.owner())._replace(**details))  # type: ignore[arg-type]
         return True
 
     def _ledger(self, line: Line) -> bool:
         ledger, memory = self._store.ledger, self._referred(line)
         kind = line.choice("kind", model.SHOWINGS + model.EVIDENCE)
-        if not (session := self._store.sessions.find(line.required("session"))):
+        if not (session := self._store.sessions.find_anyones(line.required("session"))):
             raise InputError(f"No session is called {model.quoted(line.values['session'])}.")
         if kind in (known := ledger.kinds(session.id, memory.id)):
             return False
@@ -181,8 +181,13 @@ class Records:
         memory, ledger = self._referred(line), self._store.ledger
         grace = line.choice("grace", ("trial", "promoted")) if "grace" in line.values else None
         theirs = line.numbers(Usage())._replace(grace=grace)
-        if ledger.usages([memory.id]):
-            return False
         usage = self._to.move(theirs, *self._clocks(memory.scope_id))
+        if ours := ledger.usages([memory.id]).get(memory.id):
+            # Its uses have been merged entry by entry. A standing is taken if it is not outdated.
+            differs = (usage.grace, bool(usage.hold)) != (ours.grace, bool(ours.hold))
+            current = line.time("as_of", 0) >= memory.updated_at and usage.uses >= ours.uses
+            if not (differs and current and (usage.grace or usage.hold)):
+                return False
+            usage = ours._replace(grace=usage.grace, grace_tick=usage.grace_tick, hold=usage.hold)
         ledger.save_usage(memory.id, memory.scope_id, usage)
         return True

@@ -73,6 +73,18 @@ def _storable(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else value
 
 
+def _options(url: str) -> dict[str, Any]:
+    """Refuses a URL whose password has run into its other parts, which errors would quote."""
+    with suppress(psycopg.Error):
+        given = conninfo_to_dict(url)
+        place = f"{given.get('host', '')}{given.get('dbname', '')}"
+        if "@" not in place and re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
+            return given
+    raise InputError(
+        "database_url cannot be read. Percent-encode any @, /, % or space in its password."
+    )
+
+
 class PostgresDatabase(Database):
     """Connects, creating or migrating the schema `hotcold`."""
 
@@ -81,13 +93,7 @@ class PostgresDatabase(Database):
     def __init__(self, url: str, wait: float) -> None:
         super().__init__(wait)
         patience = int(max(_SHORTEST_CONNECT_SECONDS, min(wait, _LONGEST_CONNECT_SECONDS)))
-        try:
-            given = conninfo_to_dict(url)
-        except psycopg.Error:
-            # Its message would quote the password.
-            raise InputError(
-                "database_url cannot be read. Percent-encode any @, /, % or space in its password."
-            ) from None
+        given = _options(url)
         self._options: dict[str, Any] = {"connect_timeout": patience, **_CONNECTION, **given}
         self._depth = 0
         self._connection = self._connect()
