@@ -37,7 +37,8 @@ def install() -> None:
     if note.exists() and note.read_text() == digest:
         return
     with ThreadPoolExecutor() as pool:
-        steps = [pool.submit(prepare, ENVIRONMENT, "--editable", ".[dev,semantic,llm,postgres]")]
+        everything = ("--editable", ".[dev,semantic,llm,postgres]")
+        steps = [pool.submit(prepare, ENVIRONMENT, *everything, quickly=True)]
         if packages:
             options = ("--silent", "--no-audit", "--prefix", CHECKOUT / ".client")
             steps.append(pool.submit(run, shutil.which("npm"), "install", *options, *packages))

@@ -20,8 +20,11 @@ def programs_of(folder: Path) -> Path:
     return folder / ("Scripts" if os.name == "nt" else "bin")
 
 
-def prepare(folder: Path, *requirement: str) -> Path:
-    """Install into the environment at `folder`, and return the folder of its programs."""
+def prepare(folder: Path, *requirement: str, quickly: bool = False) -> Path:
+    """Install into the environment at `folder`, and return the folder of its programs.
+
+    `quickly` uses uv, and leaves each module to be compiled when it is first imported.
+    """
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"hotcold needs Python 3.11 or later; this is {sys.version.split()[0]}.")
     programs = programs_of(folder)
@@ -31,5 +34,10 @@ def prepare(folder: Path, *requirement: str) -> Path:
         run(sys.executable, "-m", "venv", "--clear", folder)
     print(f"Installing hotcold and its dependencies in {folder} ...", flush=True)
     pip = (programs / "python", "-m", "pip", "--disable-pip-version-check")
-    run(*pip, "install", "--quiet", *requirement, cwd=CHECKOUT)
+    if quickly:
+        run(*pip, "install", "--quiet", "uv")
+        uv = (programs / "uv", "pip", "install", "--system-certs", "--python", folder)
+        run(*uv, "--quiet", *requirement, cwd=CHECKOUT)
+    else:
+        run(*pip, "install", "--quiet", *requirement, cwd=CHECKOUT)
     return programs
