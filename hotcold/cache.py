@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import diskcache
+from diskcache import core
 
 _KEEP_SECONDS = 30 * 86_400
 _WAIT_SECONDS = 0.2
 
 
-class _TextDisk(diskcache.Disk):  # type: ignore[misc]
+class _TextDisk(core.Disk):  # type: ignore[misc]
     """Holds text only. The stock class unpickles whatever it finds (CVE-2025-69872)."""
 
     def put(self, key: str) -> tuple[str, bool]:
@@ -23,15 +23,15 @@ class _TextDisk(diskcache.Disk):  # type: ignore[misc]
         return key
 
     def store(self, value: str, read: bool, key: object = None) -> tuple[int, int, None, str]:
-        return 0, diskcache.core.MODE_RAW, None, value
+        return 0, core.MODE_RAW, None, value
 
     def fetch(self, mode: int, filename: str | None, value: object, read: bool) -> str:
-        if mode != diskcache.core.MODE_RAW or not isinstance(value, str):
+        if mode != core.MODE_RAW or not isinstance(value, str):
             raise ValueError("the cache holds something other than text")
         return value
 
 
-class _ImpatientCache(diskcache.Cache):  # type: ignore[misc]
+class _ImpatientCache(core.Cache):  # type: ignore[misc]
     """The stock class retries a locked file for a minute on opening, far past a hook's deadline."""
 
     _timeout: float
@@ -51,10 +51,10 @@ class _ImpatientCache(diskcache.Cache):  # type: ignore[misc]
             return connection.execute(statement, values)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise diskcache.Timeout from error
+                raise core.Timeout from error
             raise
 
-    def reset(self, key: str, value: Any = diskcache.ENOVAL, update: bool = True) -> Any:
+    def reset(self, key: str, value: Any = core.ENOVAL, update: bool = True) -> Any:
         # It also writes every setting twice; the constructor has just stored this one.
         return super().reset(key, value, update=False)
 
@@ -86,12 +86,12 @@ class Cache:
             if self._opened is None:
                 self._opened = self._open()
             return action(self._opened)
-        except (OSError, ValueError, sqlite3.OperationalError, diskcache.Timeout):
+        except (OSError, ValueError, sqlite3.OperationalError, core.Timeout):
             return None
         except sqlite3.DatabaseError:
             self.close()
             with suppress(OSError):
-                os.remove(os.path.join(self._folder, diskcache.core.DBNAME))
+                os.remove(os.path.join(self._folder, core.DBNAME))
             return None
 
     def _open(self) -> Any:

@@ -6,7 +6,7 @@ import tomllib
 
 import typer
 
-from hotcold.cli.main import app
+from hotcold.cli.main import application
 from hotcold.config import Settings
 from hotcold.server.catalog import TOOLS
 from tests.support import CHECKOUT
@@ -23,7 +23,7 @@ def commands(group, prefix="hotcold"):
             yield f"{prefix} {name}", command
 
 
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(typer.main.get_command(application())))
 
 
 def test_the_example_config_has_every_setting_at_its_default():

@@ -3,50 +3,14 @@
 import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import typer
 
 from hotcold import __version__
-from hotcold.cli import (
-    common,
-    data,
-    journal,
-    learning,
-    models,
-    notes,
-    policy,
-    search,
-    setup,
-    tier,
-    tokens,
-    ui,
-)
+from hotcold.cli import common, setup
 from hotcold.errors import HotcoldError
-
-app = typer.Typer(
-    help="Memory for Claude Code and other MCP clients that earns its place in context.",
-    epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for panel, module in {
-    "Set up": setup,
-    "Save and change": notes,
-    "Find": search,
-    "The hot tier": tier,
-    "Learning": learning,
-    "Model help": models,
-    "Data": data,
-    "Dashboard": ui,
-}.items():
-    for name, command in module.COMMANDS.items():
-        app.command(name, rich_help_panel=panel)(command)
-for name, group in journal.GROUPS.items():
-    app.add_typer(group, name=name, rich_help_panel="Learning")
-app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
-app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")
 
 
 def _print_version(wanted: bool) -> None:
@@ -55,7 +19,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     ctx: typer.Context,
     project: common.Project = None,
@@ -70,13 +33,50 @@ def _options(
     ctx.obj = common.Given(project, user)
 
 
+def application(*, only_setup: bool = False) -> typer.Typer:
+    app = typer.Typer(
+        help="Memory for Claude Code and other MCP clients that earns its place in context.",
+        epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    _add(app, "Set up", setup.COMMANDS)
+    if only_setup:
+        return app
+    from hotcold.cli import data, journal, learning, models, notes, policy, search, tier, tokens, ui
+
+    for panel, module in {
+        "Save and change": notes,
+        "Find": search,
+        "The hot tier": tier,
+        "Learning": learning,
+        "Model help": models,
+        "Dashboard": ui,
+        "Data": data,
+    }.items():
+        _add(app, panel, module.COMMANDS)
+    for name, group in journal.GROUPS.items():
+        app.add_typer(group, name=name, rich_help_panel="Learning")
+    app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
+    app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")
+    return app
+
+
+def _add(app: typer.Typer, panel: str, commands: Mapping[str, Any]) -> None:
+    for name, command in commands.items():
+        app.command(name, rich_help_panel=panel)(command)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Whatever the locale: cp1252 cannot hold what people save.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="hotcold")
+        # A host is waiting for `serve`, so the other commands are not built for it.
+        application(only_setup=sys.argv[1:2] == ["serve"])(prog_name="hotcold")
     except HotcoldError as error:
         common.warn(f"hotcold: {error}")
         sys.exit(1)

@@ -76,10 +76,7 @@ def main() -> NoReturn:
         event = _read_event()
         ending = event.get("hook_event_name") == "SessionEnd"
         run.allowed = _SESSION_END_SECONDS if ending else DEADLINE_SECONDS
-        # diskcache imports these for features that are not used here: a tenth of a hook's time.
-        for name in ("tempfile", "pickle", "pickletools", "random", "bz2", "lzma"):
-            sys.modules.setdefault(name, _Deferred(name))
-        vars(sys.modules["pickle"]).setdefault("HIGHEST_PROTOCOL", 5)  # Read as it is imported.
+        _lighten_diskcache()
         output = _respond(run, event)
     except BaseException as error:  # noqa: BLE001
         from hotcold import faults, logs
@@ -89,6 +86,19 @@ def main() -> NoReturn:
         logs.log_failure(run.home, "hook_failed", error)
     finally:
         run.end(output, fault)
+
+
+def _lighten_diskcache() -> None:
+    """It imports much for features that are not used here: a seventh of a hook's time."""
+    for name in ("tempfile", "pickle", "pickletools"):
+        sys.modules.setdefault(name, _Deferred(name))
+    vars(sys.modules["pickle"]).setdefault("HIGHEST_PROTOCOL", 5)  # Read as it is imported.
+    # An empty package in its place, so that `diskcache.core` is imported without its siblings.
+    for finder in sys.meta_path:
+        if spec := finder.find_spec("diskcache", None):
+            package = sys.modules.setdefault("diskcache", ModuleType("diskcache"))
+            package.__path__ = spec.submodule_search_locations or []
+            break
 
 
 def _option(name: str) -> str:

@@ -47,7 +47,7 @@ class Home:
         # A token's holder, in place of this machine's own user.
         self.acting_for: Viewer | None = None
         self._wait, self._user = wait, user
-        self._opened_on = 0
+        self._opened_inode = 0
         self._store: Store | None = None
         self._validated: tuple[str, dict[str, Any]] | None = None
         self._own: Viewer | None = None
@@ -78,16 +78,14 @@ class Home:
             if not os.path.exists(self.store_path) and os.access(self.path, os.W_OK):
                 _make_private(self.path)
             self._store = self._connect() if self.shared else Store.at(self.store_path, self._wait)
-            self._opened_on = self._whereabouts()
+            self._opened_inode = self._inode()
         self._store.db.viewer = self.viewer
         return self._store
 
     def close_if_replaced(self) -> None:
-        """For a long-lived process: a repair moves the file, or the settings name another store."""
-        if self._store:
-            self.configuration()
-            if self._whereabouts() != self._opened_on:
-                self.close()
+        """For a long-lived process: a repair moves the file, and writes to the old one are lost."""
+        if self._store and not self.shared and self._inode() != self._opened_inode:
+            self.close()
 
     def configuration(self) -> "tuple[Settings, Policy]":
         """The current settings and policy. They are validated again only when they change."""
@@ -98,6 +96,8 @@ class Home:
             known = self._validate()
             self.cache.set(key, known)
         if not self._validated or self._validated[1] is not known:
+            if self._store and (known["database"] or 0) != self.database:
+                self.close()
             self._validated, self._own = (key, known), None
         settings = cast("Settings", SimpleNamespace(**known["settings"]))
         return settings, Policy(**known["policy"])
@@ -127,10 +127,11 @@ class Home:
         assert self._validated
         return self._validated[1]
 
-    def _whereabouts(self) -> int:
-        if self.shared:
-            return self.database
-        return os.stat(self.store_path).st_ino if os.path.exists(self.store_path) else 0
+    def _inode(self) -> int:
+        try:
+            return os.stat(self.store_path).st_ino
+        except OSError:
+            return 0
 
     def _connect(self) -> Store:
         try:

@@ -157,7 +157,9 @@ def _scope_ids(ws: Workspace) -> list[int]:
 
 def _embed_batch(ws: Workspace, *, searching: bool) -> int:
     store, name = ws.store, model_name(ws)
-    memories = store.memories.get(store.embeddings.pending(name, _scope_ids(ws), _BATCH))
+    if not (waiting := store.embeddings.pending(name, _scope_ids(ws), _BATCH)):
+        return 0
+    memories = store.memories.get(waiting)
     vectors: dict[int, list[bytes] | None] = {
         n: None for n in memories if store.embeddings.has(name, n)
     }

@@ -151,12 +151,15 @@ class Sessions:
         return next(iter(self._where(clause, value, self._db.viewer.place, since)), None)
 
     def _where(self, clause: str, *values: Any) -> list[Session]:
-        return self._anyones(f"owner = viewer() AND {clause}", *values)
+        viewer = self._db.viewer
+        # One's own sessions are in projects that one can see, unless a token narrows those.
+        granted = f" AND {viewer.reaches('scope_id')}" if viewer.by_token else ""
+        return self._select(f"owner = viewer(){granted} AND {clause}", *values)
 
     def _anyones(self, clause: str, *values: Any) -> list[Session]:
-        rows = self._db.rows(
-            f"SELECT {', '.join(Session._fields)} FROM sessions"
-            f" WHERE {self._db.viewer.reaches('scope_id')} AND {clause}",
-            *values,
-        )
+        return self._select(f"{self._db.viewer.reaches('scope_id')} AND {clause}", *values)
+
+    def _select(self, clause: str, *values: Any) -> list[Session]:
+        sql = f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {clause}"
+        rows = self._db.rows(sql, *values)
         return [Session._make((*row[:-1], tuple(json.loads(row[-1])))) for row in rows]
