@@ -3,12 +3,20 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hotcold.errors import HotcoldError, InputError, NotFoundError, StoreError
+    from hotcold.errors import AccessError, HotcoldError, InputError, NotFoundError, StoreError
     from hotcold.model import Memory
     from hotcold.service.library import Hotcold
 
 __version__ = "0.1.0"
-__all__ = ["Hotcold", "HotcoldError", "InputError", "Memory", "NotFoundError", "StoreError"]
+__all__ = [
+    "AccessError",
+    "Hotcold",
+    "HotcoldError",
+    "InputError",
+    "Memory",
+    "NotFoundError",
+    "StoreError",
+]
 
 
 def __getattr__(name: str) -> Any:

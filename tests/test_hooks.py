@@ -199,6 +199,7 @@ def test_the_normal_path_imports_nothing_heavy(world, event):
     assert {"apsw", "diskcache"} <= imported
     assert imported.isdisjoint(
         {"mcp", "pydantic", "numpy", "sklearn", "structlog", "typer", "rich", "onnxruntime"}
+        | {"httpx2", "anthropic", "openai", "psycopg"}
     )
 
 

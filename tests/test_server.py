@@ -151,11 +151,12 @@ def test_an_edit_keeps_history_and_a_forgotten_id_is_never_reused(world):
         assert call("remember", content="Next").startswith("Saved as [m2]")
 
 
-def test_starting_the_server_loads_no_numerical_library():
+def test_starting_the_server_loads_no_heavy_library():
     script = (
         "import sys, hotcold.cli.main; from hotcold.server import app, runtime\n"
         "app.build(runtime.StdioRuntime('unused', None))\n"
-        "print({'sklearn', 'numpy', 'onnxruntime'} & sys.modules.keys())"
+        "heavy = {'sklearn', 'numpy', 'onnxruntime', 'anthropic', 'openai', 'psycopg', 'jinja2'}\n"
+        "print(heavy & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 

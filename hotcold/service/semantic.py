@@ -6,24 +6,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from hotcold.errors import BadReplyError, HotcoldError, InputError, StoreError
 from hotcold.model import Memory
-from hotcold.redact import redact
 from hotcold.service.workspace import Workspace
 from hotcold.store.embeddings import Compared
 
 if TYPE_CHECKING:
     from hotcold.cold.encoder import Encoder
     from hotcold.cold.onnx_model import ModelFiles
-    from hotcold.cold.vectors import Vectors
 
 IN_BACKGROUND = "embedding in background"
 _RETRY_SECONDS = 30
 _BATCH = 16
-_WINDOWS_IN_A_CALL = 64
 # A search first embeds what has just been saved, if that is quick.
 _INLINE_SECONDS = 0.5
 _INLINE_CHARS = 5000
@@ -92,19 +88,12 @@ def encoder_if_any(ws: Workspace) -> "Encoder | None":
 
 def meaning(ws: Workspace, query: str) -> Callable[[str], Compared | None] | None:
     """Call before the search's transaction, since it may write, or wait for a provider."""
-    vector_of: Callable[[str], Vectors | None]
+    model, asked = encoder_if_any(ws), None
     if is_hosted(ws):
-        from hotcold.llm.embeddings import windows
-        from hotcold.service import providers
+        from hotcold.service import hosted_vectors
 
-        parts = windows(redact(query))[:1]
-        if not parts:
-            return None
-        (asked,) = providers.embed(ws, parts, searching=True)
-        vector_of = lambda _: asked  # noqa: E731
-    elif model := encoder_if_any(ws):
-        vector_of = model.query
-    else:
+        asked = hosted_vectors.of_query(ws, query)
+    elif not model:
         return None
     from hotcold.cold.vectors import VectorIndex
 
@@ -113,7 +102,7 @@ def meaning(ws: Workspace, query: str) -> Callable[[str], Compared | None] | Non
             _embed_batch(ws, searching=True)
 
     def compare(text: str) -> Compared | None:
-        if (vector := vector_of(text)) is None:
+        if (vector := model.query(text) if model else asked) is None:
             return None
         name = model_name(ws)
         if served := ws.store.embeddings.served(name, vector.tolist()):
@@ -168,7 +157,12 @@ def _embed_batch(ws: Workspace, *, searching: bool) -> int:
         for number, memory in memories.items()
         if number not in vectors and not (searching and len(memory.content) > _INLINE_CHARS)
     }
-    vectors |= (_hosted if is_hosted(ws) else _local)(ws, texts, searching)
+    if is_hosted(ws):
+        from hotcold.service import hosted_vectors
+
+        vectors |= hosted_vectors.of_texts(ws, texts, searching)
+    else:
+        vectors |= _local(ws, texts, searching)
     if vectors:
         # The model ran outside the lock, so skip whatever changed in the meantime.
         with store.write(durable=False):
@@ -181,32 +175,3 @@ def _embed_batch(ws: Workspace, *, searching: bool) -> int:
 def _local(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, list[bytes]]:
     model, until = encoder(ws), time.monotonic() + (_INLINE_SECONDS if searching else math.inf)
     return {n: model.passages(text) for n, text in texts.items() if time.monotonic() < until}
-
-
-def _hosted(ws: Workspace, texts: dict[int, str], searching: bool) -> dict[int, list[bytes]]:
-    """Only as many as one call takes, so that what has been paid for is saved before the next."""
-    from hotcold.cold.vectors import packed
-    from hotcold.llm.embeddings import windows
-    from hotcold.service import providers
-
-    parts: list[tuple[int, str]] = []
-    for number, text in texts.items():
-        more = [(number, part) for part in windows(text)[:_WINDOWS_IN_A_CALL]]
-        if len(parts) + len(more) <= _WINDOWS_IN_A_CALL:
-            parts += more
-    vectors: dict[int, list[bytes]] = {number: [] for number, _ in parts}
-    if not parts:
-        return {}
-    try:
-        found = providers.embed(ws, [part for _, part in parts], searching=searching)
-    except BadReplyError as error:
-        if searching or error.billed:
-            raise
-        if len(vectors) > 1:
-            return _hosted(ws, dict(islice(texts.items(), 1)), searching)
-        # If the provider takes another text, it is this one that it will never take.
-        providers.embed(ws, ["note"], searching=False)
-        return vectors
-    for (number, _), vector in zip(parts, packed(found), strict=True):
-        vectors[number].append(vector)
-    return vectors
