@@ -32,7 +32,7 @@ _CONNECTION = {
 }
 _SHORTEST_CONNECT_SECONDS, _LONGEST_CONNECT_SECONDS = 2, 5
 _SESSION = (
-    "SET search_path = hotcold; SET jit = off;"
+    "SET search_path = hotcold; SET jit = off; SET max_parallel_workers_per_gather = 0;"
     " SET default_transaction_isolation = 'read committed';"
     # Every query has an index. A plan made while a table was small would go on scanning it.
     " SET enable_seqscan = off"

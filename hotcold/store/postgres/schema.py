@@ -11,6 +11,8 @@ _SPELLINGS = {
     # Byte order, as in SQLite, so that a prefix is a range of the index.
     r"\bTEXT\b": 'text COLLATE "C"',
     r"\bBLOB\b": "bytea",
+    # SQLite ends every index with the id, and queries that order by these rely on that.
+    r"(INDEX memories_(time|type|session) ON memories \([^)]+)": r"\1, id",
     r" STRICT(, WITHOUT ROWID)?": "",
 }
 
