@@ -39,8 +39,12 @@ def afar(name: str) -> Project:
     if re.match(r"[a-z+]+://|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+[:/]\S", name) and (
         remote := normal_remote(name)
     ):
-        return Project(remote.rpartition("/")[2], remote=remote)
+        return at_remote(remote)
     return Project(name)
+
+
+def at_remote(remote: str) -> Project:
+    return Project(remote.rpartition("/")[2], remote=remote)
 
 
 def containing(folder: str) -> Project:

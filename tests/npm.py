@@ -1,14 +1,17 @@
 """The programs that scripts/check.py installs from npm."""
 
 import functools
+import json
 import os
 import shutil
 import subprocess
+import sys
+import uuid
 
 import pytest
 
 from tests.hosts.drive_claude import client_env, namespace_prefix
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, RECORDINGS
 
 MODULES = CHECKOUT / ".client" / "node_modules"
 _namespace = functools.cache(namespace_prefix)
@@ -42,6 +45,26 @@ def claude_command(home, *arguments):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def drive(world, home, client, prompt, turns, *arguments, settings=()):
+    """Run the client, or a script in its place, against scripted turns. Return the recording."""
+    script, out = (world.folder / f"{uuid.uuid4().hex}.json" for _ in range(2))
+    script.write_text(json.dumps(turns))
+    options = {"claude": client, "script": script, "project": world.project, "home": home}
+    options |= {"prompt": prompt, "out": out}
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags += [f"--env={setting}" for setting in settings]
+    done = subprocess.run(
+        [sys.executable, RECORDINGS / "drive_claude.py", *flags, "--", *arguments],
+        env=os.environ | {"HOME": str(world.folder)},
+        capture_output=True,
+        text=True,
+    )
+    if "no network namespace" in done.stderr:
+        _lacking("the client is only run in a network namespace, and there is none here")
+    assert out.exists(), done.stderr
+    return json.loads(out.read_text())
 
 
 def _lacking(reason):

@@ -1,16 +1,13 @@
 """`claude -p` as the model: the real client, started by hotcold, against a scripted model."""
 
 import json
-import os
 import shlex
-import subprocess
-import sys
 
 import pytest
 
 from hotcold.service import extraction, maintenance
-from tests.npm import program
-from tests.support import HOTCOLD, RECORDINGS
+from tests.npm import drive, program
+from tests.support import HOTCOLD
 from tests.test_providers import ANSWER, TEXT
 
 
@@ -24,22 +21,11 @@ def test_the_client_gets_no_tools_hooks_or_files_and_its_failures_are_told(world
         extraction.queue_text(world.ws(), text)
 
     # The driver isolates whatever it takes for the client, and here that is hotcold.
-    maintain, script, out = (world.folder / name for name in ("maintain", "turns.json", "run.json"))
+    maintain = world.folder / "maintain"
     maintain.write_text(f"#!/bin/sh\nexec {shlex.quote(HOTCOLD)} maintain --retry --json\n")
     maintain.chmod(0o700)
     turns = [{"when": "Postgres", "text": json.dumps(ANSWER)}, {"when": "second", "status": 429}]
-    script.write_text(json.dumps([turn | {"toolless": True} for turn in turns]))
-    options = {"claude": maintain, "script": script, "project": world.project, "out": out}
-    options |= {"home": scratch_home, "prompt": ""}
-    subprocess.run(
-        [
-            sys.executable,
-            RECORDINGS / "drive_claude.py",
-            *(f"--{k}={v}" for k, v in options.items()),
-        ],
-        env=os.environ | {"HOME": str(world.folder)},
-    )
-    run = json.loads(out.read_text())
+    run = drive(world, scratch_home, maintain, "", [turn | {"toolless": True} for turn in turns])
     report, seen = json.loads(run["stdout"]), json.dumps(run["requests"])
     assert [memory["status"] for memory in report["memories"]] == ["candidate"]
     assert "claude failed" in report["errors"][0] and "429" in report["errors"][0]

@@ -5,7 +5,6 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,9 +20,9 @@ from mcp.client.streamable_http import streamable_http_client
 from hotcold.server.http.gate import Allowance
 from hotcold.server.http.main import MAX_REQUEST_BYTES
 from hotcold.service import backups, tokens
-from tests.npm import node_version, program
+from tests.npm import drive, node_version, program
 from tests.serving import Holder, RefusedError, Replica
-from tests.support import HOTCOLD, RECORDINGS, files_holding, ids_in
+from tests.support import HOTCOLD, files_holding, ids_in
 
 PING = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
 # The rest need the conformance suite's own tools, resources and prompts, or features not offered.
@@ -135,7 +134,7 @@ def test_claude_code_saves_recalls_and_cites_over_http(world, scratch_home):
     # The client's network namespace is new, so the server starts inside it, on any port.
     entry = {"type": "http", "url": "http://127.0.0.1:8765/mcp", "headers": headers}
     config = json.dumps({"mcpServers": {"hotcold": entry | {"alwaysLoad": True}}})
-    both, script, out = (world.folder / name for name in ("both", "turns.json", "run.json"))
+    both = world.folder / "both"
     both.write_text(
         f"#!/bin/sh\nmkfifo ready\n{shlex.quote(HOTCOLD)} serve --http >ready </dev/null &\n"
         f'read -r line <ready\n{shlex.quote(str(program("claude")))} "$@"\nkill $!\n'
@@ -147,17 +146,11 @@ def test_claude_code_saves_recalls_and_cites_over_http(world, scratch_home):
         "mark_used": {"ids": ["m1"]},
     }
     turns = [{"tools": [{"name": f"mcp__hotcold__{k}", "input": v}]} for k, v in calls.items()]
-    script.write_text(json.dumps([*turns, {"text": "It is 6543 [m1]."}]))
-    options = {"claude": both, "script": script, "project": world.project, "out": out}
-    options |= {"home": scratch_home, "prompt": "Go.", "env": "HOTCOLD_SEMANTIC=off"}
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    flags += ["--", f"--mcp-config={config}", "--allowedTools=mcp__hotcold"]
-    subprocess.run(
-        [sys.executable, RECORDINGS / "drive_claude.py", *flags],
-        env=os.environ | {"HOME": str(world.folder)},
-        check=True,
-    )
-    last = json.dumps([r for r in json.loads(out.read_text())["requests"] if r["turn"] == 3])
+    turns.append({"text": "It is 6543 [m1]."})
+    flags = (f"--mcp-config={config}", "--allowedTools=mcp__hotcold")
+    run = drive(world, scratch_home, both, "Go.", turns, *flags, settings=["HOTCOLD_SEMANTIC=off"])
+    assert (run["returncode"], run["timed_out"]) == (0, False)
+    last = json.dumps([request for request in run["requests"] if request["turn"] == 3])
     assert (
         "Saved as [m2]" in last and "[m1] The staging port" in last and "server is remote" in last
     )

@@ -2,15 +2,13 @@
 
 import json
 import os
-import subprocess
-import sys
 import uuid
 
 import pytest
 
-from tests.npm import program
+from tests.npm import drive, program
 from tests.plugin import PLUGIN, PLUGIN_TOOLS, install_plugin, link_hotcold
-from tests.support import HOTCOLD, RECORDINGS
+from tests.support import HOTCOLD
 
 NOTE = "The staging database listens on port 6543."
 
@@ -21,33 +19,15 @@ class Claude:
 
     def run(self, prompt, turns, *arguments):
         """Return the text of each request that a scripted turn answered."""
-        script, out = (self.world.folder / f"{uuid.uuid4().hex}.json" for _ in range(2))
-        script.write_text(json.dumps(turns))
-        options = {
-            "claude": program("claude"),
-            "script": script,
-            "project": self.world.project,
-            "home": self.home,
-        }
-        options |= {"prompt": prompt, "out": out}
-        flags = [f"--{name}={value}" for name, value in options.items()]
         # A busy test machine needs longer than the client would wait for a server by itself.
         settings = (
             "HOTCOLD_SEMANTIC=off",
             "MCP_CONNECTION_NONBLOCKING=0",
             "MCP_CONNECT_TIMEOUT_MS=60000",
         )
-        flags += [f"--env={setting}" for setting in settings]
-        done = subprocess.run(
-            [sys.executable, RECORDINGS / "drive_claude.py", *flags, "--", *arguments],
-            env=os.environ | {"HOME": str(self.world.folder)},
-            capture_output=True,
-            text=True,
-        )
-        if "no network namespace" in done.stderr and not os.environ.get("CI"):
-            pytest.skip("the client is only run in a network namespace, and there is none here")
-        assert done.returncode == 0, done.stderr + (out.read_text()[:2000] if out.exists() else "")
-        run = json.loads(out.read_text())
+        client = program("claude")
+        run = drive(self.world, self.home, client, prompt, turns, *arguments, settings=settings)
+        assert (run["returncode"], run["timed_out"]) == (0, False), str(run)[:2000]
         assert run["unused_turns"] == []
         return [json.dumps(r["body"]) for r in run["requests"] if r["turn"] is not None]
 

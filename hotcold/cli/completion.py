@@ -26,7 +26,7 @@ def memory_ids() -> list[str]:
 
 
 def projects() -> list[str]:
-    return _stored(lambda ws: (s.name for s in ws.store.scopes.all() if s.kind == "project"))
+    return _stored(lambda ws: (s.name for s in ws.store.scopes.projects()))
 
 
 def _stored(read: Callable[[Workspace], Iterable[str]]) -> list[str]:

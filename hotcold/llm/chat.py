@@ -1,5 +1,7 @@
 """Asks a model for JSON, through the official SDKs. They do not retry: the job queue does."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from hotcold.errors import ProviderError
@@ -8,7 +10,7 @@ from hotcold.llm.endpoint import Answer, Endpoint
 OPENAI_URL = "https://api.openai.com/v1"
 ANTHROPIC_URL = "https://api.anthropic.com"
 # The SDKs would look in the environment without one. `Endpoint.client` sends the real key.
-NO_KEY = "unused"
+_NO_KEY = "unused"
 
 
 class Question(NamedTuple):
@@ -31,7 +33,7 @@ def ask_anthropic(endpoint: Endpoint, question: Question) -> Answer[Reply]:
     url = endpoint.url.removesuffix("/messages").removesuffix("/v1")
     with endpoint.client({"x-api-key": endpoint.key}) as http:
         sdk = Anthropic(
-            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
+            api_key=_NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
         )
         message = sdk.messages.create(
             model=endpoint.model,
@@ -45,18 +47,23 @@ def ask_anthropic(endpoint: Endpoint, question: Question) -> Answer[Reply]:
         return Answer(reply, int(message.usage.input_tokens), int(message.usage.output_tokens))
 
 
-def ask_openai(endpoint: Endpoint, question: Question) -> Answer[Reply]:
+@contextmanager
+def openai_client(endpoint: Endpoint, url: str) -> Iterator[Any]:
     from openai import OpenAI
 
+    with endpoint.client(endpoint.bearer) as http:
+        yield OpenAI(
+            api_key=_NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
+        )
+
+
+def ask_openai(endpoint: Endpoint, question: Question) -> Answer[Reply]:
     url = endpoint.url.removesuffix("/chat/completions")
     # OpenAI's newer models refuse the old name, and Ollama knows only that one.
     limit: Any = {
         "max_completion_tokens" if url == OPENAI_URL else "max_tokens": question.most_tokens
     }
-    with endpoint.client(endpoint.bearer) as http:
-        sdk = OpenAI(
-            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
-        )
+    with openai_client(endpoint, url) as sdk:
         completion = sdk.chat.completions.create(
             model=endpoint.model,
             messages=[

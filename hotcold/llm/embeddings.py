@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hotcold.llm.chat import NO_KEY
+from hotcold.llm.chat import openai_client
 from hotcold.llm.endpoint import Answer, Endpoint
 
 # In bytes, so that a window of any script fits a model that takes 512 tokens.
@@ -19,13 +19,8 @@ def windows(text: str) -> list[str]:
 
 def embed(endpoint: Endpoint, texts: list[str]) -> Answer[NDArray[np.float32]]:
     """A unit vector for each text."""
-    from openai import OpenAI
-
     url = endpoint.url.removesuffix("/embeddings")
-    with endpoint.client(endpoint.bearer) as http:
-        sdk = OpenAI(
-            api_key=NO_KEY, base_url=url, http_client=http, timeout=endpoint.timeout, max_retries=0
-        )
+    with openai_client(endpoint, url) as sdk:
         reply = sdk.embeddings.create(model=endpoint.model, input=texts)
         found = {item.index: item.embedding for item in reply.data}
         vectors = np.array([found[place] for place in range(len(texts))], dtype=np.float32)

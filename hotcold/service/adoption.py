@@ -46,7 +46,7 @@ def _other(ws: Workspace, name: str, new: Scope) -> Scope:
     """By its address first, since its folder may by now stand for the new project."""
     wanted = projects.afar(name)
     addresses = (name, wanted.remote, os.path.realpath(os.path.expanduser(name)))
-    others = [s for s in ws.store.scopes.all() if s.kind == "project" and s.id != new.id]
+    others = [s for s in ws.store.scopes.projects() if s.id != new.id]
     found = [s for s in others if s.address in addresses] or [s for s in others if s.name == name]
     if len(found) > 1:
         raise InputError(f"Name one of: {', '.join(sorted(scope.address for scope in found))}")

@@ -12,7 +12,6 @@ from hotcold.service import graph, trends, why
 from hotcold.service.workspace import Workspace
 from hotcold.store.links import Link
 from hotcold.store.memories import Change
-from hotcold.store.scopes import Scope
 
 MAX_NODES = 60
 _MAX_LINKS = 120
@@ -37,13 +36,8 @@ class LinkMap(NamedTuple):
     partial: bool
 
 
-def projects(ws: Workspace) -> list[Scope]:
-    """Most recently worked in first."""
-    return [scope for scope in ws.store.scopes.all() if scope.kind == "project"]
-
-
 def in_project(ws: Workspace, scope_id: int) -> Workspace:
-    for scope in projects(ws):
+    for scope in ws.store.scopes.projects():
         if scope.id == scope_id:
             return ws.in_scope(scope.id)
     raise NotFoundError("There is no such project in this store.")

@@ -17,7 +17,8 @@ _COMPARED = 200
 def suggest(ws: Workspace, draft: Memory, quote: str) -> Memory | None:
     """Propose what a model wrote, with the words that it rests on."""
     draft = draft._replace(source=MODEL, created_at=ws.now, updated_at=ws.now)
-    return propose(ws, draft._replace(status="candidate", trust=FIRST_CONFIDENCE), quote)
+    stored = propose(ws, draft._replace(status="candidate", trust=FIRST_CONFIDENCE), quote)
+    return ws.require(stored.id) if stored else None
 
 
 def summarise(ws: Workspace, draft: Memory, originals: list[Memory], quotes: list[str]) -> Memory:
@@ -63,7 +64,7 @@ def propose(ws: Workspace, draft: Memory, quote: str = "") -> Memory | None:
                 graph.link(ws, newer.id, older.id, "supersedes")
             if older is memory:
                 break
-    return ws.require(memory.id)
+    return memory
 
 
 def pending(ws: Workspace, limit: int = 50, offset: int = 0) -> list[Memory]:

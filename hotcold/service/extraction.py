@@ -8,7 +8,6 @@ from hotcold.capture import speech
 from hotcold.llm.answers import Extraction, Note
 from hotcold.llm.grounding import Passage, Source
 from hotcold.model import Filters, Memory
-from hotcold.redact import redact
 from hotcold.service import candidates, episodes, lessons, providers, spending, switches
 from hotcold.service.workspace import Workspace
 from hotcold.store.jobs import Job
@@ -119,7 +118,7 @@ def _keep(
         )
         for note in notes[:_MOST_NOTES]
     ]
-    summary = text.one_line(redact(answer.summary.text)) if source.supports(answer.summary) else ""
+    summary = text.one_line(answer.summary.text) if source.supports(answer.summary) else ""
     unsupported = len(answer.notes) - len(notes) + (not summary)
     return Extracted(summary, tuple(filter(None, stored)), unsupported)
 

@@ -150,9 +150,11 @@ def _clear_open_episodes(ws: Workspace, memories: list[Memory]) -> None:
 
 def _drop_queued_copies(ws: Workspace, memories: list[Memory]) -> None:
     """A text that waits for a model, and says the same, would otherwise still be sent."""
-    for job in ws.store.jobs.all():
-        said = content_terms(job.text) if job.kind == "text" else set()
-        if any(set() < content_terms(memory.content[:500]) <= said for memory in memories):
+    texts = [job for job in ws.store.jobs.all() if job.kind == "text"]
+    forgotten = [content_terms(memory.content[:500]) for memory in memories] if texts else []
+    for job in texts:
+        said = content_terms(job.text)
+        if any(terms and terms <= said for terms in forgotten):
             ws.store.jobs.remove(job)
 
 

@@ -78,8 +78,9 @@ def _rule(ws: Workspace, job: Job, group: list[Memory]) -> Extracted:
         if _consider(ws, group) and sound:
             draft = Memory(text.one_line(sound[0].text), memory_type="preference")
             made = candidates.suggest(ws, draft._replace(scope_id=job.scope_id), sound[0].quote)
-        for lesson in group if made else ():
-            ws.store.links.add(Link(made.id if made else 0, "refines", lesson.id, ws.now))
+        if made:
+            for lesson in group:
+                ws.store.links.add(Link(made.id, "refines", lesson.id, ws.now))
     return Extracted("", (made,) if made else (), len(proposed) - len(sound))
 
 

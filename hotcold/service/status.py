@@ -80,6 +80,6 @@ def projects(ws: Workspace) -> list[dict[str, Any]]:
             "remote": scope.remote,
             "memories": scope.memories,
         }
-        for scope in ws.store.scopes.all()
-        if scope.kind == "project" and scope.memories
+        for scope in ws.store.scopes.projects()
+        if scope.memories
     ]

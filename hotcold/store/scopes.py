@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hotcold.errors import InputError
 from hotcold.model import CHAT_PROJECT, Clock
-from hotcold.project import Project
+from hotcold.project import Project, at_remote
 from hotcold.store.database import Database
 
 _UNPLACED = "root IS NULL AND remote IS NULL"
@@ -59,7 +59,7 @@ class Scopes:
         """One with a remote, or with only a name, is open to everyone. That never changes later."""
         name, root, remote = project.name, project.root, project.remote
         if self._db.shared and remote:
-            name, root = remote.rpartition("/")[2], None
+            name, root = at_remote(remote).name, None
         if found := self.find_project(project):
             if (root and not found.root) or (remote and not found.remote):
                 sql = "UPDATE scopes SET root = ?, remote = ? WHERE id = ?"
@@ -106,6 +106,9 @@ class Scopes:
     def all(self) -> list[Scope]:
         """Those that the viewer may see, most recently worked in first."""
         return self._where("TRUE", order="worked_at DESC, id")
+
+    def projects(self) -> list[Scope]:
+        return [scope for scope in self.all() if scope.kind == "project"]
 
     def clocks(self, scope_ids: Iterable[int]) -> dict[int, Clock]:
         sql = f"SELECT id, {', '.join(Clock._fields)} FROM scopes WHERE id IN ?"

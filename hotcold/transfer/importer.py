@@ -10,7 +10,7 @@ from typing import Any
 from hotcold import fields
 from hotcold.errors import InputError
 from hotcold.model import Memory
-from hotcold.project import Project, named, normal_remote
+from hotcold.project import Project, at_remote, named, normal_remote
 from hotcold.store.memories import Change
 from hotcold.store.store import Store
 from hotcold.transfer.line import Line
@@ -161,7 +161,7 @@ class Importer:
     def _project(self, name: str) -> Project:
         project, remote = named(name), self._remotes.get(name) or None
         if remote and not project.root:
-            return Project(remote.rpartition("/")[2], remote=remote)
+            return at_remote(remote)
         return project._replace(remote=project.remote or remote)
 
     def _other(self, line: Line) -> None:

@@ -40,7 +40,7 @@ def build(ws: Workspace, query: Query) -> tuple[str, Values]:
 
 def frame(ws: Workspace) -> Values:
     """What surrounds every page."""
-    projects = browsing.projects(ws)
+    projects = ws.store.scopes.projects()
     names = Counter(project.name for project in projects)
     return {
         "project": ws.project,
