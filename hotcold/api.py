@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from typing import NamedTuple, Self, Unpack
 
 from hotcold import fields, filters
+from hotcold.errors import InputError
 from hotcold.model import IdLike, Record
-from hotcold.service import arrivals, ledger
+from hotcold.service import arrivals, ledger, replies
 from hotcold.service.context import injection
 from hotcold.service.home import Home, locate
-from hotcold.service.memories import editing, forget, remember
+from hotcold.service.memories import editing, forget, remember, selecting
 from hotcold.service.search import recall
 from hotcold.service.workspace import Workspace
 
@@ -183,10 +184,17 @@ class Hotcold:
             )
             return _public(updated)
 
-    def forget(self, memory_id: IdLike, *, purge: bool = False) -> None:
-        """Delete it for good. With `purge`, the snapshots that hold it go too."""
+    def forget(self, memory_id: IdLike, *, purge: bool = False, value: str | None = None) -> None:
+        """Delete it for good. With `purge`, the snapshots that hold it go too.
+
+        A secret's `value` is then masked in every record. If it is not given, and other records
+        seem to hold it, nothing is deleted, and an `InputError` names them.
+        """
         with self._workspace() as ws:
-            forget.forget(ws, memory_id, purge=purge)
+            selection, values = selecting.by_id(ws, [memory_id]), [value] if value else []
+            result = forget.order(ws, selection, confirmed=bool(value), purge=purge, values=values)
+            if isinstance(result, forget.Preview):
+                raise InputError(replies.would_forget(ws, result, "Give value to do it."))
 
     def pin(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:

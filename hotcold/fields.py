@@ -95,7 +95,5 @@ def importance(value: object, name: str = "importance") -> int:
     return model.whole_number(name, value, 1, 5)
 
 
-def scope(value: object, of_type: str) -> str:
-    if value is None or value == "":
-        return "global" if of_type == "preference" else "project"
-    return model.choice("scope", value, model.SCOPES)
+def scope(value: object) -> str:
+    return model.choice("scope", value or "project", model.SCOPES)

@@ -32,12 +32,17 @@ PROJECT_MODES = ("on", "no-capture", "off")
 CHAT_PROJECT = "chat"
 # The sources of sections of a project's documents. Hosts put the second kind in context themselves.
 DOCUMENT, HOST_LOADED_DOCUMENT = "document", "instructions"
+# The tag of an indexed skill, agent or command.
+INSTALLED = "installed"
 # The source of a commit's message, and the name that the history has among the documents read.
 COMMIT, HISTORY = "commit", ".git"
 # The source of what a model wrote, until someone approves it.
 MODEL = "model"
 # The sources of a note that was read from `.hotcold/notes/`, before and after the user approves it.
 REPOSITORY, APPROVED = "repository", "repository-approved"
+# Flags on a captured rule of which the user has yet to be told, and on rules that an earlier
+# release put in effect by default.
+UNTOLD, GLOBAL_UNASKED, RULE_FROM_BACKFILL = "untold", "global unasked", "from backfill"
 # Ledger kinds. Showings earn nothing; evidence earns what the policy says.
 SHOWINGS = ("injected", "offered", "listed", "typed", "saved")
 EVIDENCE = ("cited", "useful", "fetched", "reused")
@@ -123,16 +128,21 @@ class Record(NamedTuple):
         """Whether it may be put in context unasked."""
         held_back = self.source in (HOST_LOADED_DOCUMENT, COMMIT, MODEL) and not self.pinned
         is_sound = self.status == "active" and not self.discredited
-        return is_sound and not (held_back or self.is_proposed_rule)
+        return is_sound and not (held_back or self.is_unapproved)
+
+    @property
+    def is_section(self) -> bool:
+        """Whether it was read from one of the project's documents, or from a skill."""
+        return self.source in (DOCUMENT, HOST_LOADED_DOCUMENT)
 
     @property
     def is_the_repositorys(self) -> bool:
         return self.source in (REPOSITORY, APPROVED)
 
     @property
-    def is_proposed_rule(self) -> bool:
-        """Whether it is a rule of the repository's that the user has not approved."""
-        return self.source == REPOSITORY and self.memory_type == "preference"
+    def is_unapproved(self) -> bool:
+        """Whether it is a note of the repository's that the user has not approved."""
+        return self.source == REPOSITORY
 
     @property
     def is_for_paths(self) -> bool:

@@ -2,16 +2,24 @@
 
 import os
 import re
-from typing import NamedTuple
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from hotcold.errors import InputError
 from hotcold.model import MAX_LABEL, within
 from hotcold.paths import relative_path as relative_path
 
+if TYPE_CHECKING:
+    from hotcold.git import Git
+
+_GIT_SECONDS = 2
+
 
 class Project(NamedTuple):
     """`root` identifies it on this machine, and is shared by worktrees; `remote` does on any.
-    `checkout` is where its files are now."""
+    `checkout` is where its files are now. `marker` tells its `.git` from any other on this machine,
+    and stays the same when that is moved."""
 
     name: str
     root: str | None = None
@@ -19,6 +27,12 @@ class Project(NamedTuple):
     branch: str | None = None
     remote: str | None = None
     scope_id: int | None = None
+    marker: str = ""
+
+    @property
+    def born(self) -> float:
+        """When its repository was made on this machine, or 0."""
+        return int(self.marker.partition(":")[2] or 0) / 1e9
 
 
 def named(name: str) -> Project:
@@ -48,10 +62,13 @@ def at_remote(remote: str) -> Project:
 
 
 def containing(folder: str) -> Project:
-    """The git repository that holds a folder, or else the folder itself."""
+    """The git repository that holds a folder, or else the folder itself.
+
+    A repository of dotfiles in the home folder does not make one project of all that is below it.
+    """
     start = checkout = os.path.realpath(folder)
     while not (git_dir := git_dir_of(checkout)):
-        if (parent := os.path.dirname(checkout)) == checkout:
+        if (parent := os.path.dirname(checkout)) in (checkout, _home()):
             return Project(os.path.basename(start) or start, start, start)
         checkout = parent
     root, main_dir = checkout, git_dir
@@ -61,7 +78,62 @@ def containing(folder: str) -> Project:
             root = os.path.dirname(root)
     branch = _first_line(git_dir, "HEAD").partition("ref: refs/heads/")[2]
     name = os.path.basename(root).removesuffix(".git")
-    return Project(name, root, checkout, branch or None, _remote(main_dir))
+    remote, marker = _remote(main_dir), _marker(main_dir)
+    return Project(name, root, checkout, branch or None, remote, marker=marker)
+
+
+def enclosing(project: Project) -> list[Project]:
+    """Those whose switch covers it: a submodule's parents, or the folders above a plain one."""
+    if project.marker or not project.root:
+        return superprojects(project)
+    tops = (folder for folder in parents(project.root) if folder != _home() or git_dir_of(folder))
+    return [containing(folder) for folder in tops if folder != os.path.dirname(folder)]
+
+
+def parents(folder: str) -> list[str]:
+    """Nearest first."""
+    above = os.path.dirname(folder)
+    return [] if above in (folder, "") else [above, *parents(above)]
+
+
+def landmark(project: Project) -> str:
+    """A commit by which a copy of the repository can be known. Empty if it has none."""
+    with suppress(TimeoutError):
+        return _git(project).head() if project.born else ""
+    return ""
+
+
+def commits_among(project: Project, commits: list[str]) -> set[str]:
+    with suppress(TimeoutError):
+        if commits and project.born:
+            found = _git(project).ask("cat-file", "--batch-check", stdin="\n".join(commits))
+            return {line.split()[0] for line in (found or "").splitlines() if " commit " in line}
+    return set()
+
+
+def worktrees(project: Project) -> list[str]:
+    with suppress(TimeoutError):
+        listed = _git(project).listed("worktree", "list", "--porcelain", "-z")
+        return [line[9:] for line in listed if line.startswith("worktree ")]
+    return []
+
+
+def _git(project: Project) -> "Git":
+    from hotcold.git import Git
+
+    return Git(project.checkout or "", time.monotonic() + _GIT_SECONDS)
+
+
+def _marker(git_dir: str) -> str:
+    """Inodes are given out again, so it has the time of a file that git writes only once."""
+    for name in ("description", "objects/info"):
+        with suppress(OSError):
+            return f"{os.stat(git_dir).st_ino}:{os.stat(os.path.join(git_dir, name)).st_mtime_ns}"
+    return f"{os.stat(git_dir).st_ino}:0" if os.path.isdir(git_dir) else ""
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
 
 
 def superprojects(project: Project) -> list[Project]:

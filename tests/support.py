@@ -128,6 +128,11 @@ class World:
             session.reply(" ".join(["Done", *(f"[m{number}]" for number in cited)]))
             session.stop()
 
+    def work_on_days(self, *days):
+        for day in days:
+            self.ahead = day * DAY
+            self.work()
+
     def talk(self, *turns):
         """A whole session of prompts and replies, in turn."""
         session = self.session()
@@ -256,7 +261,10 @@ class Session:
         )
 
     def stop(self):
-        assert self.fire("Stop", last_assistant_message=self.last_reply) == {}
+        """Returns what the user is told. Anything else would make the model carry on."""
+        output = self.fire("Stop", last_assistant_message=self.last_reply)
+        assert output.keys() <= {"systemMessage"}
+        return output.get("systemMessage", "")
 
     def compact(self):
         self.fire("PreCompact", trigger="manual")

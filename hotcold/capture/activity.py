@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _OUR_TOOL = r"mcp__.*(?:hotcold.*__(\w+)|__(remember|recall|get_memories|get_context))"
 # Anywhere in a command, but not at the start of a quotation, as in a search for those words.
 _REMEMBERS = r"(?<![\w.'\"`-])hotcold(?: -\S{1,200}(?: [^-\s]\S{0,200})?){0,4} remember\s"
-_FORGET_COMMAND = r"\bhotcold (?:-\S+ \S+ ){0,2}(?:forget|reject)\b"
+_FORGET_COMMAND = r"\bhotcold (?:-\S+ \S+ ){0,2}forget\b"
 _FORGET_CUES = ("forget", "memor", "hotcold", "忘", "记忆", "記憶")
 # Not "don't forget the notes", and not "forget it" or "forget what I said", which only change course.
 _FORGET_REQUEST = (
@@ -48,13 +48,13 @@ def our_tool(call: Event) -> str | None:
     return None
 
 
-def asks_to_forget(event: Event) -> bool:
-    if event.kind == "call":
-        command = str(event.arguments.get("command"))[:5000]
-        return our_tool(event) == "forget" or (
-            "hotcold " in command and bool(re.search(_FORGET_COMMAND, command))
-        )
-    return event.kind == "prompt" and is_request_to_forget(event.text)
+def forgets(event: Event) -> bool:
+    if event.kind != "call":
+        return False
+    command = str(event.arguments.get("command"))[:5000]
+    return our_tool(event) == "forget" or (
+        "hotcold " in command and bool(re.search(_FORGET_COMMAND, command))
+    )
 
 
 def is_request_to_forget(prompt: str) -> bool:

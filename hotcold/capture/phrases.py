@@ -80,15 +80,10 @@ ELSEWHERE = (
     rf"|{_BRIEFS}(?:(?!{_BRIEFS})[^.])*?(?::|\n[-*])|需求|别人|别的|同事|网上|文章|文档里|邮件|通知|看到|怎么看"
 )
 POINTS_BACK = r"(?i)\b(?:do|use|touch|run|change|call|keep|make|say) (?:it|that|this|them|so)\b|这样|那样|这么"
-LOCAL = r"(?i)\b(?:this|our) (?:repo|repository|project|codebase|team)\b|项目|專案|仓库"
+# Not "globally", which is also said of packages, nor "every project file".
 EVERYWHERE = (
-    r"(?i)\b(?:(?:all|every|any)(?: of)? (?:my )?(?:projects?|repos?|repositories)|globally"
-    r"|whatever (?:the )?project|for me\W*$)|所有(?:项目|專案)|哪个项目都"
-)
-# How to talk to someone does not change with the project.
-PERSONAL = (
-    r"(?i)\b(?:answer|reply|respond|speak|talk|explain|address me|call me|apologi[sz]e|answers|replies"
-    r"|responses|explanations)\b(?! (?:to|with) (?:a |the )?(?:\d|pr|comment|request|json))|回答|回[复覆]我|解[释釋]|叫我"
+    r"(?i)\b(?:in|for|across|on) (?:all|every|any)(?: of)? (?:my )?(?:projects?|repos?|repositories)"
+    r"(?=\W*$|,| (?:always|never|please|you|i)\b)|\bwhatever (?:the )?project\b|所有(?:项目|專案)|哪个项目都"
 )
 FOR_PATHS = (
     r"(?i)(?:\b(?:when|while) (?:you )?(?:edit|touch|chang|work)\w*(?: (?:on|in|under))?|\bfiles (?:in|under)|^(?:in|under|for))"

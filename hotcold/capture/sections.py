@@ -1,73 +1,21 @@
-"""Cuts a document into sections that can stand alone."""
+"""Cuts a document into sections that can stand alone, and knows them again by their text."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 
-from hotcold.capture import sections_format_1
 from hotcold.text import front_matter, markdown
 
 _SECTION_CHARS = 2500
-# A heading of this many words says something even with nothing under it.
+# A heading of this many words says something even with nothing under it. A line of fewer may
+# stand in any section, as "npm install" does.
 _STATEMENT_WORDS = 4
+# It may run over several lines, but not into another paragraph or item.
+_SENTENCE = r"\S(?:[^\n.!?。]|[.!?](?!\s)|\n(?![ \t]*(?:\n|[-*+|#`]|\d+\.)))*+[.!?。]?"
 
 
-class Section(NamedTuple):
-    """`content` is headed by its place in the file, and `key` survives edits.
-
-    `formerly` has the sections of format 1 that held its lines, by key, if they were not the same.
-    """
-
-    key: str
-    content: str
-    formerly: dict[str, str]
-
-    def without(self, others: Iterable[str]) -> str:
-        """Less the lines of other sections. Empty if no words are left."""
-        gone = set[str]().union(*map(_lines, others))
-        title, *lines = self.content.split("\n")
-        kept = "\n".join([title, *(line for line in lines if _plain(line) not in gone)]).strip()
-        return kept if not gone or _lines(kept) else ""
-
-
-def sections(path: str, text: str) -> dict[str, str]:
-    return {section.key: section.content for section in cut(path, text)}
-
-
-def cut(path: str, text: str) -> list[Section]:
-    """Each takes the key that format 1 gave to its text, so a stored one stays the same memory."""
-    contents, released = list(_contents(path, text)), sections_format_1.sections(path, text)
-    same = defaultdict[str, list[str]](list)
-    for key, content in reversed(released.items()):
-        same[content].append(key)
-    keys = {n: same[content].pop() for n, content in enumerate(contents) if same[content]}
-    holders = defaultdict[str, list[int]](list)
-    for number, content in enumerate(contents):
-        for line in () if number in keys else _lines(content):
-            holders[line].append(number)
-    formerly = defaultdict[int, dict[str, str]](dict)
-    for key, content in released.items():
-        shared = Counter[int]()
-        for line in _lines(content) if key in same[content] else ():
-            shared.update(dict.fromkeys(holders[line], len(line)))
-        for number in shared:
-            formerly[number][key] = content
-        if heirs := [
-            (_title(contents[n]) != _title(content), -shared[n], n) for n in shared if n not in keys
-        ]:
-            keys[min(heirs)[-1]] = key
-    taken = set(released)
-    for number, content in enumerate(contents):
-        if number not in keys:
-            key = _title(content)
-            while key in taken:
-                key += "+"
-            taken.add(keys.setdefault(number, key))
-    return [Section(keys[n], content, formerly[n]) for n, content in enumerate(contents)]
-
-
-def _contents(path: str, text: str) -> Iterator[str]:
+def cut(path: str, text: str) -> Iterator[str]:
+    """Each is headed by its place in the file."""
     readable = markdown.without_comments_and_images(front_matter.split(text)[1])
     for headings, body in markdown.sections(readable):
         title = " > ".join([path, *headings])[:300]
@@ -90,16 +38,51 @@ def _parts(body: str) -> Iterator[str]:
     yield rest
 
 
-def _title(content: str) -> str:
+def title(content: str) -> str:
     return content.partition("\n")[0]
 
 
-def _lines(content: str) -> set[str]:
-    """Those of its body that have words, a bare fence being no sign of where a line came from."""
-    lines = map(_plain, content.split("\n")[1:])
-    return {line for line in lines if re.search(r"\w", line) and not line.startswith("```")}
+def body(content: str) -> str:
+    """Its last heading, if there is nothing under that."""
+    return content.partition("\n")[2] or content.rpartition(" > ")[2]
 
 
-def _plain(line: str) -> str:
-    """Format 1 ended a line at any `<!--`."""
-    return line.partition("<!--")[0].strip()
+@lru_cache(maxsize=2000)
+def pieces(content: str) -> frozenset[str]:
+    """Its lines and its sentences, so that its text is known however it is wrapped."""
+    said = body(content)
+    found = map(_plain, (*said.split("\n"), *re.findall(_SENTENCE, said)))
+    return frozenset(p for p in found if re.search(r"\w", p) and not p.startswith("```"))
+
+
+def likeness(first: str, second: str) -> float:
+    """The share of the shorter one's text that the other has."""
+    ours, theirs = pieces(first), pieces(second)
+    return _size(ours & theirs) / (min(_size(ours), _size(theirs)) or 1)
+
+
+def is_version(first: str, second: str) -> bool:
+    return likeness(first, second) > 0.5
+
+
+def without(content: str, gone: Collection[str]) -> str:
+    """Less these pieces, unless they are only a few words that any section may have.
+
+    Empty if no words are left.
+    """
+    if pieces(content).issubset(gone):
+        return ""
+    if not any(len(p.split()) >= _STATEMENT_WORDS or not p.isascii() for p in gone):
+        return content
+    rest = re.sub(_SENTENCE, lambda s: "" if _plain(s[0]) in gone else s[0], body(content))
+    lines = (line.rstrip() for line in rest.split("\n") if _plain(line) not in gone)
+    rest = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    return kept if rest and pieces(kept := f"{title(content)}\n{rest}") else ""
+
+
+def _size(some: frozenset[str]) -> int:
+    return sum(map(len, some))
+
+
+def _plain(piece: str) -> str:
+    return " ".join(piece.split())

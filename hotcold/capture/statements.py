@@ -50,26 +50,19 @@ def statements(prompt: str) -> list[Statement]:
     return found
 
 
-def is_local(rule: str) -> bool:
-    """Whether it speaks of its own project, so that the same words elsewhere mean another thing."""
-    return bool(re.search(phrases.LOCAL, rule))
-
-
 def _read(sentence: str, following: str) -> Statement | None:
     core = re.sub(phrases.FILLER, "", sentence)
     if re.match(phrases.RULE, core) or (not core.isascii() and re.match(phrases.RULE_ZH, core)):
         if re.search(phrases.UNSURE, core) or re.search(phrases.PASSING, core):
             return None
-        is_personal = re.search(phrases.EVERYWHERE, core) or (
-            re.search(phrases.PERSONAL, core) and not is_local(core)
-        )
+        is_everywhere = re.search(phrases.EVERYWHERE, core)
         is_sure, paths = (
             not re.search(phrases.POINTS_BACK, core),
             re.findall(phrases.FOR_PATHS, core),
         )
         patterns = tuple(path + "**" if path.endswith("/") else path for path in paths)
         return Statement(
-            core, "preference", "global" if is_personal else "project", is_sure, patterns
+            core, "preference", "global" if is_everywhere else "project", is_sure, patterns
         )
     for memory_type, pattern in phrases.NOTES:
         if re.search(pattern, sentence) or re.search(pattern, core):

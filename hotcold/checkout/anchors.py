@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hotcold.checkout import symbols
-from hotcold.checkout.git import Git
+from hotcold.git import Git
 from hotcold.model import Anchor
 
 SOUND, CHANGED, GONE = "", "changed", "gone"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hotcold.checkout.git import Git
+from hotcold.git import Git
 
 _LOG = (
     # A partial clone must not fetch anything for this.

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from hotcold.checkout.git import Git
+from hotcold.git import Git
 from hotcold.project import git_dir_of
 
 _INSTRUCTIONS = ("claude.md", "agents.md")

@@ -1,12 +1,14 @@
 """Commands for what hotcold learns by itself: candidates, documents, old transcripts, switches."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hotcold import model, text
-from hotcold.cli import common
+from hotcold.cli import common, completion
+from hotcold.errors import InputError
 from hotcold.service import replies
 from hotcold.service.capture import switches
 from hotcold.service.memories import review
@@ -36,14 +38,39 @@ def list_candidates(
 
 def approve(
     ctx: typer.Context,
-    memory_id: common.MemoryId,
+    memory_id: Annotated[
+        str | None,
+        typer.Argument(metavar="ID", help="Such as m42.", autocompletion=completion.memory_ids),
+    ] = None,
     content: Annotated[str | None, typer.Argument(help="Better wording, if it needs it.")] = None,
+    repository: Annotated[
+        bool, typer.Option("--repository", help="Show all of the repository's notes, and ask.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Approve those that were shown.")
+    ] = False,
+    project: common.Project = None,
 ) -> None:
-    """Make a candidate an ordinary memory.
+    """Make a candidate an ordinary memory, or let the repository's notes into your sessions.
 
     Example: hotcold approve m42 "Indent with tabs"
     """
-    print(f"Approved {review.approve(common.workspace(ctx), memory_id, content).label}.")
+    if repository == bool(memory_id):
+        raise InputError("Give an id, or --repository.")
+    ws = common.workspace(ctx, project)
+    if memory_id:
+        print(replies.approved(ws, review.approve(ws, memory_id, content)))
+        return
+    if not yes:
+        print(replies.candidates(ws, shown := review.approve_repository(ws, confirmed=False)))
+        if not shown:
+            return
+        if not (sys.stdin.isatty() and typer.confirm("Approve them all?")):
+            print("Nothing has been approved. Add --yes to approve those.")
+            return
+    notes = review.approve_repository(ws, confirmed=True)
+    lines = [replies.candidates(ws, notes)] if yes and notes else []
+    print("\n".join([*lines, f"Approved {text.count(len(notes), 'note')}."]))
 
 
 def reject(ctx: typer.Context, ids: common.MemoryIds) -> None:
@@ -113,7 +140,8 @@ def backfill(
     read, kept = _read(ws, paths, only_project=bool(project or ctx.obj.project))
     summary = (
         f"Read {read} of {text.count(len(paths), 'transcript')} and kept {text.memories(kept)}. "
-        "In a project, `hotcold learn` lists what you said most often."
+        "In a project, `hotcold review` lists the rules among them, which wait for your approval, "
+        "and `hotcold learn` what you said most often."
     )
     common.emit(as_json, {"transcripts": len(paths), "read": read, "memories": kept}, summary)
 
@@ -160,12 +188,19 @@ def _read(ws: Workspace, paths: list[Path], *, only_project: bool) -> tuple[int,
     """How many transcripts had anything new, and how many memories came of them."""
     from hotcold.service.capture import backfill as backfilling
 
-    first, read = browsing.highest_id(ws), 0
+    first, read, unplaced = browsing.highest_id(ws), 0, list[Path]()
     with common.progress() as bar:
         task = bar.add_task("Reading transcripts", total=sum(p.stat().st_size for p in paths))
         for done, fresh in backfilling.learn(ws, paths, only_project=only_project):
             bar.advance(task, done.stat().st_size)
-            read += fresh
+            read += bool(fresh)
+            unplaced += [done] if fresh is None else []
+    if unplaced:
+        common.warn(
+            f"Passed over {text.count(len(unplaced), 'transcript')}, such as {unplaced[0]}. Their "
+            "folders are gone, and may have been worktrees of a project that is switched off. "
+            "`hotcold switch on --project FOLDER` lets one in."
+        )
     return read, browsing.highest_id(ws) - first
 
 

@@ -11,7 +11,7 @@ from hotcold.errors import InputError
 from hotcold.filters import Wanted
 from hotcold.service import backups, replies
 from hotcold.service.memories import consolidate as consolidation
-from hotcold.service.memories import editing, linking
+from hotcold.service.memories import editing, linking, selecting
 from hotcold.service.memories import forget as forgetting
 from hotcold.service.memories import remember as remembering
 from hotcold.service.reports.records import memory_record
@@ -120,12 +120,14 @@ def forget(
     session: Annotated[str | None, typer.Option(help="All that one session left.")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="All of this project.")] = False,
     turns: Annotated[bool, typer.Option("--turns", help="Captured turns only.")] = False,
-    yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Delete the set, rather than preview it.")
-    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do what was previewed.")] = False,
     purge: Annotated[
-        bool, typer.Option("--purge", help="Also delete the snapshots that hold them.")
+        bool,
+        typer.Option("--purge", help="For a secret: mask it in every record, and in snapshots."),
     ] = False,
+    values: Annotated[
+        list[str] | None, typer.Option("--value", help="With --purge, the secret itself.")
+    ] = None,
     project: common.Project = None,
     as_json: common.Json = False,
     **wanted: Unpack[Wanted],
@@ -138,16 +140,22 @@ def forget(
     if ids and any((session, everything, turns, *wanted.values())):
         raise InputError("Give ids or a filter, not both.")
     if ids:
-        selection = forgetting.Selection([ws.require(memory_id) for memory_id in ids])
+        selection = selecting.by_id(ws, ids)
     else:
         filters = recall.narrowed(ws, wanted, session=session)
-        selection = forgetting.select(ws, filters, whole_project=everything, turns=turns)
-    if not (ids or yes):
-        preview = {"would_forget": [memory.label for memory in selection.memories]}
-        common.emit(as_json, preview, replies.would_forget(ws, selection, "Add --yes to do it."))
+        selection = selecting.select(ws, filters, wanted, whole_project=everything, turns=turns)
+    result = forgetting.order(ws, selection, confirmed=yes, purge=purge, values=values or ())
+    if isinstance(result, forgetting.Preview):
+        preview = {
+            "would_forget": [memory.label for memory in selection.memories],
+            "would_mask": [m.label for m in result.purge.memories] if result.purge else [],
+        }
+        common.emit(as_json, preview, replies.would_forget(ws, result, "Add --yes to do it."))
         return
-    result = forgetting.erase(ws, selection, purge=purge)
     data = {
+        "cut": result.cut,
+        "masked": [memory.label for memory in result.purged.memories] if result.purged else [],
+        "same_words": [f"m{number}" for number in result.echoes],
         "forgotten": [f"m{number}" for number in result.ids],
         "erased": result.erased,
         "snapshots_holding": result.copies,
@@ -197,9 +205,7 @@ def consolidate(
     Example: hotcold consolidate --apply
     """
     ws = common.workspace(ctx, project)
-    groups = consolidation.plan(ws)
-    if apply:
-        consolidation.apply(ws, groups)
+    groups = consolidation.order(ws, confirmed=apply)
     data = [{"kept": kept.label, "folded": [m.label for m in folded]} for kept, folded in groups]
     common.emit(as_json, data, replies.consolidated(ws, groups, applied=apply))
 

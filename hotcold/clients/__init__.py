@@ -5,7 +5,7 @@ Every module has `setup()`, which says what `hotcold install` writes. A host wit
 - `restate(event)`, which yields the event in Claude Code's terms: none, one, or one for each file;
 - `LISTENS`, its own names of the events at which the model can be given context;
 - `answer(output)`, if it does not take Claude Code's output as it is;
-- `EDITOR = True`, if one server works for all of its projects;
+- `EDITOR = True`, if its server's own folder says nothing about the project;
 - `ALWAYS`, the fields that it expects even from a hook with nothing to say;
 - `OWN_HOOKS_ONLY = True`, if it runs Claude Code's hooks but tells them too little.
 

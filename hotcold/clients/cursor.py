@@ -41,7 +41,9 @@ def setup() -> Setup:
 
     home, events = user(".cursor"), dict.fromkeys(_NAMES) | _TOOL_EVENTS
     hooks = Hooks(home / "hooks.json", events, entry, False, {"version": 1}, tuple(_TOOL_EVENTS))
-    return Setup("Cursor", home.is_dir(), home / "mcp.json", hooks)
+    # It starts servers in the home folder, and fills this in for each window.
+    env = {"HOTCOLD_WORKSPACE": "${workspaceFolder}"}
+    return Setup("Cursor", home.is_dir(), home / "mcp.json", hooks, env=env)
 
 
 def restate(event: Json) -> Iterator[Json]:

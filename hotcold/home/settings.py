@@ -19,7 +19,7 @@ class Settings(NamedTuple):
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     capture: bool = True
     treat_scripts_as_user: bool = False
-    turn_retention_days: int = 90
+    turn_retention_days: int = 0
     snapshot_budget_mb: int = 500
     inject_on_start: bool = True
     inject_handoff: bool = True

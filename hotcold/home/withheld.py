@@ -8,6 +8,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hotcold.errors import StoreError
+from hotcold.project import Project
+
+
+class Switch(NamedTuple):
+    """A project's mode, with what told its repository at the time. `order` grows with each."""
+
+    mode: str
+    remote: str = ""
+    marker: str = ""
+    order: int = 0
 
 
 class Span(NamedTuple):
@@ -27,17 +37,28 @@ class Withheld:
     def __init__(self, home: str) -> None:
         self._folder = os.path.join(home, "withheld")
 
-    def switch(self, place: str) -> tuple[str, str]:
-        """The mode last known for a project's folder or name, and the remote that it had then."""
-        mode, remote = (self._read("switches.json") or {}).get(place, ("on", ""))
-        return mode, remote
+    def switch(self, user: str, project: Project) -> Switch | None:
+        """The one last made for its repository, or else for its folder or name."""
+        known = self._switches()
+        return known[key] if (key := _key_of(known, user, project)) else None
 
-    def switches(self) -> dict[str, list[str]]:
-        return dict(self._read("switches.json") or {})
+    def any_switched_off(self) -> bool:
+        return any(switch.mode != "on" for switch in self._switches().values())
 
-    def set_switch(self, place: str, mode: str, remote: str) -> None:
-        known = self.switches() | {place: [mode, remote]}
-        self._write("switches.json", {key: v for key, v in known.items() if v[0] != "on"})
+    def set_switch(self, user: str, project: Project, mode: str) -> None:
+        known = self._switches()
+        order = 1 + max((switch.order for switch in known.values()), default=0)
+        known.pop(_key_of(known, user, project) or "", None)
+        key = f"{_place(user, project)} {project.marker}".rstrip()
+        known[key] = Switch(mode, project.remote or "", project.marker, order)
+        self._write("switches.json", known)
+
+    def note_setup(self, now: float) -> None:
+        """Sessions from before hotcold was installed, or while it was not, were never missed."""
+        self._write("setup", now)
+
+    def set_up_at(self) -> float:
+        return float(self._read("setup") or 0)
 
     def span(self, transcript: str) -> Span | None:
         return Span(*found) if (found := self._read(_name(transcript))) else None
@@ -61,6 +82,9 @@ class Withheld:
             return True
         return False
 
+    def _switches(self) -> dict[str, Switch]:
+        return {key: Switch(*row) for key, row in (self._read("switches.json") or {}).items()}
+
     def _read(self, name: str) -> Any:
         try:
             with open(path := os.path.join(self._folder, name), "rb") as file:
@@ -81,6 +105,22 @@ class Withheld:
         with open(draft := f"{path}.{os.getpid()}", "w", encoding="ascii") as file:
             json.dump(value, file)
         os.replace(draft, path)
+
+
+def _place(user: str, project: Project) -> str:
+    return f"{user}:{project.root or project.remote or project.name}"
+
+
+def _key_of(known: dict[str, Switch], user: str, project: Project) -> str | None:
+    place, found = _place(user, project), None
+    for key, switch in known.items():
+        if switch.marker and switch.marker == project.marker and key.startswith(f"{user}:"):
+            return key
+        if key.removesuffix(f" {switch.marker}") == place:
+            is_clone = switch.remote and switch.remote == project.remote
+            is_gone = not os.path.isdir(project.checkout or "")
+            found = key if is_clone or is_gone or not switch.marker else found
+    return found
 
 
 def _name(transcript: str) -> str:

@@ -11,6 +11,7 @@ from hotcold.errors import (
     InputError,
     MigrationPendingError,
     StoreBusyError,
+    StoreError,
 )
 from hotcold.home import faults
 from hotcold.hooks import payload
@@ -31,6 +32,8 @@ _SNAPSHOT_IN_HOOK_BYTES = 20_000_000
 # How long an offer waits for PostgreSQL's answers, in all.
 _OFFER_PATIENCE_SECONDS = 2.5
 _UPGRADE_SECONDS = 1.5
+# The hosts that show the user a hook's `systemMessage`.
+_SHOWING_MESSAGES = (payload.CLAUDE_CODE, "codex", "gemini")
 # What the hook prints if it is stopped at its deadline.
 IF_CUT_SHORT: dict[str, Any] = {}
 
@@ -46,12 +49,16 @@ class Call:
 
     def held(self, ws: Workspace) -> list[int]:
         """The memories that a resumed conversation still has."""
-        if self.host != payload.CLAUDE_CODE:
-            return list(in_context(ws, Conversation()))
         from hotcold.service.capture import transcripts
 
-        cursor = transcripts.read_new(ws, self.text("transcript_path"), self.until)
+        cursor = transcripts.read_new(ws, self.text("transcript_path"), self.until, resumed=True)
+        if self.host != payload.CLAUDE_CODE:
+            return list(in_context(ws, Conversation()))
         return list(cursor.state.get("in_context", ()))
+
+    @property
+    def tells_the_user(self) -> bool:
+        return self.host in _SHOWING_MESSAGES
 
     def text(self, name: str) -> str:
         return payload.text(self.event, name)
@@ -91,11 +98,13 @@ def handle(
         return {"systemMessage": f"hotcold: {faults.describe(error)}"} if starting else {}
     try:
         return (respond or dispatch)(Call(event, home, until, host))
-    except MigrationPendingError:
-        # No fault: the start has told the user, and the transcripts are read after the upgrade.
+    except StoreError as error:
         call = Call(event, home, until, host)
         for name in ("transcript_path", "agent_transcript_path"):
             catch_up.note_unread(call.workspace(), call.text(name))
+        # An upgrade is no fault: the start has told the user.
+        if not isinstance(error, MigrationPendingError):
+            raise
         return {}
     finally:
         home.close(checkpoint=False)
@@ -130,6 +139,7 @@ def mark_if_withheld(call: Call, *, regardless: bool = False) -> None:
 
 
 def _session_start(call: Call) -> dict[str, Any]:
+    from hotcold.service.admin import adoption
     from hotcold.service.context import injection
     from hotcold.service.sharing import following
 
@@ -155,12 +165,12 @@ def _session_start(call: Call) -> dict[str, Any]:
         if not known:
             home.last_good.keep(place, block)
         notices = [faults.pending(home.path), warning and f"hotcold: {warning}"]
-        notices.append(following.notice(ws))
-        if home.on_postgres:
-            from hotcold.service.admin import adoption
-
-            notices.append(adoption.hint(ws))
-        elif loss := backups.loss(ws):
+        notices += [following.notice(ws), adoption.hint(ws)]
+        if (news := _news(ws)) and call.tells_the_user:
+            notices.append(news)
+        elif news:
+            block += f"\n{news} Tell the user so, in one line."
+        if loss := backups.loss(ws):
             notices.append(f"hotcold: {loss}")
     except (HotcoldError, OSError) as error:
         if ws:
@@ -177,6 +187,14 @@ def _session_start(call: Call) -> dict[str, Any]:
     return call.output(block, notices)
 
 
+def _news(ws: Workspace) -> str | None:
+    from hotcold.service.memories import review
+
+    with suppress(StoreBusyError):
+        return review.news(ws)
+    return None
+
+
 def _already_shown(call: Call, ws: Workspace) -> list[int]:
     """Bring the ledger up to date, and return what a resumed conversation still holds."""
     from hotcold.service import arrivals
@@ -184,6 +202,7 @@ def _already_shown(call: Call, ws: Workspace) -> list[int]:
     with ws.waiting(0.3), suppress(StoreBusyError, OSError):
         arrivals.take_in(ws, min(call.until, time.monotonic() + _ARRIVALS_SECONDS))
         until = time.monotonic() + _CATCH_UP_SECONDS
+        catch_up.note_missed(ws, call.text("transcript_path"))
         catch_up.read_noted(ws.home, call.until)
         catch_up.read_recent(ws, until)
         catch_up.refresh_documents(ws, until + _CATCH_UP_SECONDS)
@@ -201,7 +220,7 @@ def _subagent_start(call: Call) -> dict[str, Any]:
 
 
 def _capture(call: Call) -> dict[str, Any]:
-    """Prints nothing: any output at Stop makes the model carry on."""
+    """Gives no context: at Stop that makes the model carry on."""
     from hotcold.service.capture import housekeeping, transcripts
 
     name = call.text("hook_event_name")
@@ -237,7 +256,7 @@ def _capture(call: Call) -> dict[str, Any]:
         backups.daily(ws)
     if unreadable:
         raise unreadable
-    return {}
+    return call.output("", [_news(ws)]) if name == "Stop" and call.tells_the_user else {}
 
 
 def _offer(call: Call) -> dict[str, Any]:
@@ -258,6 +277,10 @@ def _offer(call: Call) -> dict[str, Any]:
             offers.expect_prompt(ws, call.text("prompt"))
         watching.renew(ws, call.folder, check=name == "UserPromptSubmit")
         if name == "UserPromptSubmit":
+            if "<private" in call.text("prompt").lower() and ws.mode != "off":
+                from hotcold.service.capture import transcripts
+
+                transcripts.note_private(ws, call.text("prompt"))
             return call.output(offers.for_prompt(ws, chat, call.text("prompt")))
         if name == "PostToolUseFailure":
             error = "" if call.event.get("is_interrupt") else call.text("error")

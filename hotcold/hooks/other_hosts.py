@@ -47,7 +47,7 @@ def _respond(told: list[Json], listens: bool, call: events.Call) -> Json:
 
         transcripts.enter_heard(call.workspace(), heard)
     if name in _ENDING:
-        events.dispatch(calls[-1])
+        outputs += filter(None, [events.dispatch(calls[-1])])
     if len(outputs) < 2:
         return next(iter(outputs), {})
     contexts = (shapes.text(o.get("hookSpecificOutput"), "additionalContext") for o in outputs)
@@ -57,8 +57,9 @@ def _respond(told: list[Json], listens: bool, call: events.Call) -> Json:
 def _arrive(call: events.Call) -> None:
     ws, path = call.workspace(), call.text("transcript_path")
     if call.text("hook_event_name") in _WORKING:
-        is_editor = hasattr(clients.load(call.host), "EDITOR")
-        presence.announce(ws, call.host, call.folder, everywhere=is_editor)
+        presence.announce(ws, call.host, call.folder)
+    elif call.text("hook_event_name") == "SessionEnd":
+        presence.withdraw(ws, call.host)
     if path and call.text("hook_event_name") in ("SessionStart", "Stop", "SessionEnd"):
         withholding.pass_over_heard(ws, path)
 

@@ -1,11 +1,15 @@
 """Adds hotcold to hosts' settings, or takes it out."""
 
+import os
+import time
 from typing import NamedTuple
 
 from hotcold.errors import InputError
+from hotcold.home.withheld import Withheld
 from hotcold.hosts import known, launch
 from hotcold.hosts.host import Host
 from hotcold.model import choice
+from hotcold.service.home import locate
 
 _SHORT_NAMES = {
     "code": "claude-code",
@@ -48,6 +52,8 @@ def apply(host: Host, *, removing: bool, dry_run: bool) -> Outcome:
             file.text()  # Any refusal comes before the first write.
         for file in () if dry_run else changed:
             file.save()
+        if changed and not dry_run and os.path.exists(home := locate()):
+            Withheld(home).note_setup(time.time())
     except (InputError, OSError) as error:
         return Outcome(host.title, [], str(error))
     return Outcome(host.title, [str(file.path) for file in changed])

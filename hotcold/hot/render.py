@@ -5,26 +5,27 @@ from typing import NamedTuple
 
 from hotcold import text, times
 from hotcold.home import bundled
-from hotcold.model import APPROVED, REPOSITORY, SCRIPT, Record
+from hotcold.model import APPROVED, SCRIPT, Record
 from hotcold.project import Project
 
 HOT, WORKING, CONTEXT = "## Hot", "## Working set", "## Project context"
 EXCERPT_CHARS = 300
 
 _SPEAKERS = {"user": "the user", "assistant": "the assistant", SCRIPT: "a script"}
-_ORIGINS = {
-    REPOSITORY: "From the repository: ",
-    APPROVED: "From the repository, approved by the user: ",
-}
+_APPROVED = "From the repository, approved by the user: "
 _DATED = {"decision": "decided", "bugfix": "fixed"}
 
 
 class Line(NamedTuple):
-    """One line of injected text. An entry has a `reason` to be there, and the frame has none."""
+    """One line of injected text. An entry has a `reason` to be there, and the frame has none.
+
+    `quotes` are the uids of any other records that it tells of.
+    """
 
     text: str
     memory: Record | None = None
     reason: str = ""
+    quotes: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -55,7 +56,7 @@ class Entries:
         """It comes first, since a note that reads as an order would pass for the user's own."""
         if self._is_a_teammates(memory):
             return f"From teammate {text.clip(text.one_line(memory.owner), 60)}: "
-        return _ORIGINS.get(memory.source, "")
+        return _APPROVED if memory.source == APPROVED else ""
 
     def size(self, memory: Record) -> int:
         return text.width(self.line(memory)) + 1
@@ -77,9 +78,9 @@ class Entries:
         ours, theirs = self._rough_words(first), self._rough_words(second)
         if 2 * len(ours & theirs) < max(len(ours), len(theirs)):
             return False
-        from hotcold.text.likeness import claim, restates
+        from hotcold.text.likeness import claim, same
 
-        return restates(claim(first.content), claim(second.content))
+        return same(claim(first.content), claim(second.content))
 
     def _rough_words(self, memory: Record) -> set[str]:
         if memory.id not in self._words:

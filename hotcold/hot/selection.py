@@ -17,6 +17,7 @@ MAX_CONTENDERS = 400
 _TURNS = (
     (("pinned",), 1.0),
     (("promoted",), 1.0),
+    (("disputed",), 0.25),
     (("challenger",), 0.25),
     (("rule",), 0.75),
     (("trial",), 0.25),
@@ -24,7 +25,15 @@ _TURNS = (
     (("rule",), 1.0),
     (("trial",), 1.0),
 )
-_SHOWN_ORDER = {"pinned": 0, "rule": 1, "promoted": 2, "challenger": 3, "earned": 3, "trial": 4}
+_SHOWN_ORDER = {
+    "pinned": 0,
+    "rule": 1,
+    "promoted": 2,
+    "challenger": 3,
+    "earned": 3,
+    "trial": 4,
+    "disputed": 5,
+}
 
 
 class Contender(NamedTuple):

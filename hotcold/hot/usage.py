@@ -84,6 +84,15 @@ def demoted(usage: Usage) -> Usage:
     return usage._replace(grace=None, hold=PROVEN_USES)
 
 
+def given_back(before: Usage, after: Usage, now: Usage) -> Usage:
+    """Less what it inherited between `before` and `after`, but with all that it has had since."""
+    changed = {name: v for name, v in now._asdict().items() if v != getattr(after, name)}
+    counts = ("uses", "fast", "medium", "slow", "first_tick", "last_tick")
+    kept = before._replace(**{name: v for name, v in changed.items() if name not in counts})
+    kept = kept._replace(showings=before.showings + now.showings - after.showings)
+    return counted(kept, now.uses - after.uses, now.last_tick) if now.uses > after.uses else kept
+
+
 def moved(usage: Usage, old: Clock, new: Clock) -> Usage:
     """The same usage, as long ago on another clock."""
     shift = new.sessions - old.sessions

@@ -5,19 +5,21 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.server.mcpserver.tools import Tool
-from mcp.types import ToolAnnotations
+from mcp.types import ListRootsResult, ToolAnnotations
 
 from hotcold import __version__
 from hotcold.errors import HotcoldError, StoreError
 from hotcold.home import bundled
 from hotcold.server import catalog
 from hotcold.server.learning_tools import LearningTools
-from hotcold.server.runtime import Runtime, StdioRuntime
+from hotcold.server.runtime import ROOTS, Runtime, StdioRuntime
 from hotcold.server.tools import Tools
 from hotcold.service.context import resources
 
@@ -75,8 +77,9 @@ def serve(home: str, project: str | None) -> None:
 def _tool(runtime: Runtime, method: Callable[..., str]) -> Tool:
     name = method.__name__
     effect = catalog.TOOLS[name]
+    guarded = _guarded(runtime, method, ToolError)
     tool = Tool.from_function(
-        _guarded(runtime, method, ToolError),
+        _with_roots(guarded) if runtime.is_editors else guarded,
         description=" ".join((method.__doc__ or "").split()),
         annotations=ToolAnnotations(
             read_only_hint=effect == catalog.READS,
@@ -90,6 +93,30 @@ def _tool(runtime: Runtime, method: Callable[..., str]) -> Tool:
     for schema in tool.parameters["properties"].values():
         schema.pop("default", None)
     return tool
+
+
+def _ask_for_roots(ctx: Context[Any, Any]) -> ListRoots | ListRootsResult:
+    can_say = ctx.client_capabilities and ctx.client_capabilities.roots is not None
+    return ListRoots() if can_say else ListRootsResult(roots=[])
+
+
+def _with_roots(action: Callable[..., str]) -> Callable[..., str]:
+    """The SDK fills in the added argument, and leaves it out of the tool's schema."""
+
+    def rooted(roots: ListRootsResult, **arguments: Any) -> str:
+        urls = (urlsplit(str(root.uri)) for root in roots.roots)
+        ROOTS.set(tuple(url2pathname(url.path) for url in urls if url.scheme == "file"))
+        return action(**arguments)
+
+    signature, kind = inspect.signature(action), inspect.Parameter.KEYWORD_ONLY
+    asked = Annotated[ListRootsResult, Resolve(_ask_for_roots)]
+    parameters = [
+        *signature.parameters.values(),
+        inspect.Parameter("roots", kind, annotation=asked),
+    ]
+    rooted.__name__, rooted.__annotations__ = action.__name__, {"roots": asked, "return": str}
+    vars(rooted)["__signature__"] = signature.replace(parameters=parameters)
+    return rooted
 
 
 def _reader(runtime: Runtime, name: str) -> Callable[[], str]:

@@ -46,7 +46,7 @@ class LearningTools:
             if action == "tidy":
                 return tidy.described(tidy.items(ws), for_model=True)
             if action == "approve":
-                return f"Approved {review.approve(ws, memory_id, content).label}."
+                return replies.approved(ws, review.approve(ws, memory_id, content))
             if action == "reject":
                 return f"Rejected {review.reject(ws, memory_id).label}."
             return replies.candidates(ws, review.pending(ws, 20))

@@ -6,9 +6,12 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from typing import Protocol
 
-from hotcold.errors import StoreError
+from hotcold import clients
+from hotcold import project as projects
+from hotcold.errors import InputError, StoreError
 from hotcold.server.background import Background
 from hotcold.service import arrivals
 from hotcold.service.context import presence
@@ -19,17 +22,22 @@ from hotcold.service.workspace import Workspace
 PAUSE_SECONDS = 30 * 60
 # The host's SessionStart hook may have run a little before this process began.
 _START_SLACK_SECONDS = 120
+# The folders that an editor says this call's window has open.
+ROOTS: ContextVar[tuple[str, ...]] = ContextVar("roots", default=())
 
 
 class Runtime(Protocol):
     """What the tools need of a transport."""
 
     home_path: str
+    # Whether the host is asked for its roots, since the server's own folder says nothing.
+    is_editors: bool
     background: Background
 
     def workspace(
-        self, project: str | None = None, *, starting: bool = False
-    ) -> AbstractContextManager[Workspace]: ...
+        self, project: str | None = None, *, starting: bool = False, by_id: bool = False
+    ) -> AbstractContextManager[Workspace]:
+        """A call `by_id` can do without knowing its project."""
 
     def without_store(self, project: str | None) -> Workspace | None:
         """For an outage, if the caller is on this machine."""
@@ -38,7 +46,16 @@ class Runtime(Protocol):
 class StdioRuntime:
     def __init__(self, home: str, project: str | None) -> None:
         self.home_path, self._project = home, project
-        self._folder = os.environ.get("CLAUDE_PROJECT_DIR")
+        self._host = os.environ.get(presence.CLIENT_VARIABLE) or clients.CLAUDE_CODE
+        self.is_editors = self._host in clients.HOSTS and hasattr(
+            clients.load(self._host), "EDITOR"
+        )
+        # Another host has Claude Code's variable only by being started from it.
+        ours = (
+            "CLAUDE_PROJECT_DIR" if self._host == clients.CLAUDE_CODE else presence.FOLDER_VARIABLE
+        )
+        folder = os.path.expanduser(os.environ.get(ours, ""))
+        self._folder = folder if os.path.isabs(folder) else None
         self._home: Home | None = None
         self._lock = threading.Lock()
         self._last_call = time.time()
@@ -48,11 +65,11 @@ class StdioRuntime:
 
     @contextmanager
     def workspace(
-        self, project: str | None = None, *, starting: bool = False
+        self, project: str | None = None, *, starting: bool = False, by_id: bool = False
     ) -> Iterator[Workspace]:
         """Calls come on worker threads and share one connection, so they take turns."""
         with self._lock:
-            ws, session = self._located(project)
+            ws, session = self._located(project, by_id)
             try:
                 with ws.home.request():
                     ws.home.expect(lambda: presence.of_parent(ws, self._since))
@@ -73,16 +90,28 @@ class StdioRuntime:
         if self._home and self._lock.acquire(timeout=0.3):
             self._home.close()
 
-    def _located(self, project: str | None) -> tuple[Workspace, str | None]:
+    def _located(self, project: str | None, by_id: bool = False) -> tuple[Workspace, str | None]:
         """With the host's session, if a hook has left word of it."""
         home = self._home = self._home or Home(self.home_path, progress=to_stderr)
         home.close_if_replaced()
         name = (project or "").strip() or self._project
-        present = presence.latest(home, self._since)
-        folder = present.folder if present else self._folder
-        host = os.environ.get(presence.CLIENT_VARIABLE) or "claude-code"
-        ws = Workspace(home, source="assistant", project=name, folder=folder, host=host)
-        return ws, present.session if present else None
+        present = presence.present(home, self._host, self._since)
+        folders = [self._folder] if self._folder else list(ROOTS.get())
+        if self.is_editors and not self._folder:
+            heard = [each.checkout for each in present]
+            ours = [f for f in folders if projects.containing(f).checkout in heard]
+            folders = (ours or folders) if folders else heard
+        places = {projects.containing(folder).root: folder for folder in reversed(folders)}
+        if len(places) > 1 and not (name or by_id or home.configuration()[0].project):
+            raise InputError(
+                "Several projects are open, and the host does not say which this call is from. "
+                "Call again with project set to this window's folder: "
+                + ", ".join(sorted(places.values()))
+            )
+        folder = folders[0] if folders else None
+        ws = Workspace(home, source="assistant", project=name, folder=folder, host=self._host)
+        checkout = ws.asked_for.checkout or projects.containing(folder or os.getcwd()).checkout
+        return ws, next((each.session for each in present if each.checkout == checkout), None)
 
     def _conversation(self, starting: bool) -> str:
         """One server outlives many chats, and is not told where they begin."""

@@ -10,7 +10,15 @@ from hotcold.server import arguments as a
 from hotcold.server.runtime import Runtime
 from hotcold.service import ledger, listing, replies
 from hotcold.service.context import injection
-from hotcold.service.memories import consolidate, editing, forget, linking, outbox, remember
+from hotcold.service.memories import (
+    consolidate,
+    editing,
+    forget,
+    linking,
+    outbox,
+    remember,
+    selecting,
+)
 from hotcold.service.reports import status
 from hotcold.service.search import graph, reading, recall
 
@@ -42,8 +50,7 @@ class Tools:
         scope: Annotated[
             a.Scope,
             a.about(
-                "Default: project, but global (all projects) for a preference."
-                " Give project for a rule about this codebase or its tools"
+                "Default: project. Give global only if the user says it holds in every project"
             ),
         ] = None,
         supersedes: Annotated[a.MaybeId, a.about("Id of the memory that this corrects")] = None,
@@ -116,7 +123,7 @@ class Tools:
         project: a.Project = "",
     ) -> str:
         """Read memories in full, with their details and links."""
-        with self._open(project) as ws:
+        with self._open(project, by_id=True) as ws:
             return replies.fetched(
                 ws, reading.fetch(ws, ids, around or 0, start=offset or 0, limit=_REPLY_CHARS)
             )
@@ -158,7 +165,7 @@ class Tools:
     ) -> str:
         """Change a memory's fields; earlier values stay in its history. If the fact itself has
         changed, use remember with supersedes. scope=project moves it to the project given."""
-        with self._open(project) as ws:
+        with self._open(project, by_id=scope != "project") as ws:
             before = ws.require(memory_id)
             memory = editing.update(
                 ws,
@@ -173,8 +180,8 @@ class Tools:
             return replies.updated(before, memory)
 
     def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.Text = "") -> str:
-        """Say how a memory held up. An outdated or wrong one stops being loaded at once."""
-        with self._open() as ws:
+        """Say how a memory held up. An outdated or wrong one is no longer loaded or recalled."""
+        with self._open(by_id=True) as ws:
             return replies.rated(editing.rate(ws, memory_id, rating, reason), rating)
 
     def forget(
@@ -186,58 +193,63 @@ class Tools:
         tags: a.Strings = None,
         until: a.Text = "",
         confirm: a.Switch = None,
-        purge: Annotated[a.Switch, a.about("Also delete the snapshots that hold it")] = None,
+        purge: Annotated[a.Switch, a.about("For a secret: mask it in every record")] = None,
+        value: Annotated[a.Text, a.about("With purge, the secret itself")] = "",
         project: a.Project = "",
     ) -> str:
-        """Delete a memory for good, only when the user asks. For a session, the project or a
-        filtered set it gives a preview; repeat with confirm once the user agrees."""
-        with self._open(project) as ws:
+        """Delete a memory for good, only when the user asks. For a session, the project, a
+        filtered set or a purge it gives a preview; repeat with confirm once the user agrees."""
+        with self._open(project, by_id=memory_id is not None) as ws:
             if memory_id is not None:
-                return replies.forgotten(forget.forget(ws, memory_id, purge=bool(purge)))
-            filters = recall.narrowed(
-                ws, Wanted(memory_type=memory_type, tags=tags, until=until), session=session
+                selection = selecting.by_id(ws, [memory_id])
+            else:
+                wanted = Wanted(memory_type=memory_type, tags=tags, until=until)
+                filters = recall.narrowed(ws, wanted, session=session)
+                selection = selecting.select(ws, filters, wanted, whole_project=bool(whole_project))
+            values = [value] if value else []
+            result = forget.order(
+                ws, selection, confirmed=bool(confirm), purge=bool(purge), values=values
             )
-            selection = forget.select(ws, filters, whole_project=bool(whole_project))
-            if confirm:
-                return replies.forgotten(forget.erase(ws, selection, purge=bool(purge)))
-            return replies.would_forget(ws, selection, "If the user agrees, repeat with confirm.")
+            if isinstance(result, forget.Preview):
+                return replies.would_forget(ws, result, "If the user agrees, repeat with confirm.")
+            return replies.forgotten(result)
 
     def promote(self, memory_id: a.Id) -> str:
         """Load a memory at the start of sessions, until it goes unused for a while."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             return replies.placed(ws, "Promoted", editing.promote(ws, memory_id))
 
     def demote(self, memory_id: a.Id) -> str:
         """Stop loading a memory at the start of sessions. recall still finds it."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             return replies.placed(ws, "Demoted", editing.demote(ws, memory_id))
 
     def pin(self, memory_id: a.Id) -> str:
         """Load a memory at the start of every session, used or not."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             return replies.placed(ws, "Pinned", editing.pin(ws, memory_id))
 
     def unpin(self, memory_id: a.Id) -> str:
         """Remove a pin, so that the memory has to earn its place."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             return replies.placed(ws, "Unpinned", editing.unpin(ws, memory_id))
 
     def link_memories(self, from_id: a.Id, to_id: a.Id, relation: a.Relation = None) -> str:
         """Record that from_id <relation> to_id. supersedes hides to_id and keeps its history."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             made = linking.link(ws, from_id, to_id, relation or "relates_to")
             return f"Linked: {graph.sentence(made)}."
 
     def unlink_memories(self, from_id: a.Id, to_id: a.Id, relation: a.Relation = None) -> str:
         """Remove the links between two memories. Undoes superseding."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             return replies.unlinked(ws, linking.unlink(ws, from_id, to_id, relation))
 
     def related_memories(
         self, memory_id: a.Id, depth: a.Number = None, relation: a.Relation = None
     ) -> str:
         """List the memories linked to one, up to 3 links away."""
-        with self._open() as ws:
+        with self._open(by_id=True) as ws:
             found = graph.related(ws, [ws.require(memory_id).id], depth or 1, relation)
             ledger.note_shown(ws, "listed", {related.memory.id: 0 for related in found})
             return replies.related(ws, found)
@@ -246,9 +258,7 @@ class Tools:
         """Preview folding near-duplicate notes into the fullest one; apply does it. The originals
         are kept, superseded."""
         with self._open(project) as ws:
-            groups = consolidate.plan(ws)
-            if apply:
-                consolidate.apply(ws, groups)
+            groups = consolidate.order(ws, confirmed=bool(apply))
             return replies.consolidated(ws, groups, applied=bool(apply))
 
     def hot_cache_status(self, project: a.Project = "") -> str:

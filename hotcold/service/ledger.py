@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
-from hotcold.errors import StoreBusyError
+from hotcold.errors import StoreError
 from hotcold.hot import usage
 from hotcold.model import Clock, Record, Usage
 from hotcold.service.workspace import Workspace
@@ -200,9 +200,9 @@ def _by_hand(ws: Workspace) -> str:
 
 
 def note_shown(ws: Workspace, kind: str, sizes: Mapping[int, int]) -> None:
-    """Record what a read returned. The answer is not held up for it if the store is busy."""
+    """Record what a read returned. The answer does not wait on a store that is busy or full."""
     if ws.session and sizes:
-        with ws.waiting(0.5), suppress(StoreBusyError), account(ws, sizes) as page:
+        with ws.waiting(0.5), suppress(StoreError), account(ws, sizes) as page:
             # The reply's lines will tell of these.
             ws.store.expect(lambda: ws.store.links.disputes(ws.scope_ids()))
             page.show(kind, {n: sizes[n] for n in ws.store.memories.existing(sizes)})

@@ -24,7 +24,7 @@ def line(ws: Workspace, memory: Record, shown: str | None = None, *notes: str | 
     if ws.is_a_teammates(memory):
         facts.append(f"by {memory.owner}")
     if memory.is_the_repositorys:
-        facts.append("the repository's" + (", not approved" if memory.is_proposed_rule else ""))
+        facts.append("the repository's" + (", not approved" if memory.is_unapproved else ""))
     if memory.project and memory.scope_id != ws.project_id():
         facts.append(f"in {memory.project}")
     doubts = doubts_in(ws).of(memory)

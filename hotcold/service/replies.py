@@ -9,7 +9,8 @@ from hotcold.service.context.block import Context
 from hotcold.service.jobs import spending
 from hotcold.service.listing import doubts_in, line
 from hotcold.service.memories.consolidate import Group
-from hotcold.service.memories.forget import Forgotten, Selection
+from hotcold.service.memories.forget import Forgotten, Preview
+from hotcold.service.memories.purging import Purge
 from hotcold.service.memories.remember import Saved
 from hotcold.service.reports import why
 from hotcold.service.search import graph
@@ -65,7 +66,7 @@ def saved(ws: Workspace, result: Saved) -> str:
         lines.append(f"Both are kept. To supersede {old} with {new}, {how}.")
         if result.disputed:
             lines.append(
-                f"Until then sessions get {new}, marked disputed. If both hold, unlink them."
+                "Until then sessions get both, marked as disputed. If both hold, unlink them."
             )
     return "\n".join([*lines, *_pin_warning(ws, memory)])
 
@@ -104,13 +105,19 @@ def unlinked(ws: Workspace, gone: list[graph.Link]) -> str:
 def rated(memory: Record, rating: str) -> str:
     reply = f"Rated {memory.label} {rating.lower()}; its trust is {memory.trust:g}."
     if memory.discredited:
-        reply += " It is out of the hot tier until corrected or confirmed."
+        reply += " It is out of the hot tier and of search until corrected or confirmed."
     return reply
 
 
 def forgotten(result: Forgotten) -> str:
     what = labels(result.ids) if 0 < len(result.ids) <= 10 else text.memories(len(result.ids))
     parts = [f"Forgot {what}."]
+    if result.newer:
+        parts.append(f"Kept {text.memories(result.newer)} that came after the preview.")
+    if result.cut:
+        parts.append(f"Its words were cut from where it was said: {_some(result.cut)}.")
+    if result.purged and result.purged.reaches_others:
+        parts.append(f"The value was masked in {_holders(result.purged)}.")
     if result.replaced:
         parts.append(
             f"What it had superseded ({labels(result.replaced[:10])}) is still stored, and hidden: "
@@ -120,7 +127,7 @@ def forgotten(result: Forgotten) -> str:
         names = text.one_line(", ".join(result.files[:10]))
         parts.append(f"It is hidden from you, and stays in .hotcold/notes/ for others: {names}.")
     if result.echoes:
-        parts.append(f"Captured text still says much the same: {labels(result.echoes)}.")
+        parts.append(f"These have much the same words, and were left: {labels(result.echoes)}.")
     if result.copies:
         parts.append(
             f"{text.count(result.copies, 'snapshot')} may hold it until they age out; "
@@ -129,6 +136,26 @@ def forgotten(result: Forgotten) -> str:
     if not result.erased:
         parts.append("Another process is using the store, so traces may remain on disk for now.")
     return " ".join(parts)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if names[10:] else "")
+
+
+def _holders(purge: Purge) -> str:
+    others = (
+        text.count(number, noun, noun.replace("y", "ies") if noun.endswith("y") else None)
+        for noun, number in purge.others.items()
+    )
+    return ", ".join(filter(None, [_some([memory.label for memory in purge.memories]), *others]))
+
+
+def approved(ws: Workspace, memory: Record) -> str:
+    rivals = doubts_in(ws).with_rivals(memory)[1:]
+    if not rivals:
+        return f"Approved {memory.label}."
+    said = f"Approved {memory.label}. Sessions get it beside these, which it may conflict with:"
+    return "\n".join([said, *(line(ws, rival) for rival in rivals)])
 
 
 def fetched(ws: Workspace, result: Fetched) -> str:
@@ -199,14 +226,22 @@ def recurring(ws: Workspace, groups: list[tuple[int, list[Record]]]) -> str:
     return "\n".join(lines) or "Nothing has recurred yet."
 
 
-def would_forget(ws: Workspace, selection: Selection, how: str) -> str:
-    """The preview of a bulk forgetting."""
+def would_forget(ws: Workspace, preview: Preview, how: str) -> str:
+    selection, purge = preview
     counts = {"episodes": len(selection.episodes), "deferred items": len(selection.tasks)}
     counts["the words quoted in episodes"] = len(selection.quoting)
     extra = "".join(f", {name}: {number}" for name, number in counts.items() if number)
-    lines = [f"Would forget {text.memories(len(selection.memories))}{extra}."]
+    where = f" in {text.one_line(ws.project.name)}" if selection.project_id else ""
+    lines = [f"Would forget {text.memories(len(selection.memories))}{where}{extra}."]
     lines += [line(ws, memory) for memory in selection.memories[:10]]
     lines += [f"And {len(more):,} more."] if (more := selection.memories[10:]) else []
+    if purge and purge.reaches_others:
+        what = ", ".join(f'"{text.one_line(value)}"' for value in purge.values) or "its words"
+        lines.append(f"Would mask {what} in {_holders(purge)}.")
+        shown = ws.visible(memory.id for memory in purge.memories[:10]).values()
+        lines += [line(ws, memory) for memory in shown]
+        option = "--value" if ws.source == "user" else "value"
+        lines += [f"If the secret is something else, give it as {option}."] if purge.notes else []
     return "\n".join([*lines, f"Nothing has been deleted. {how}"])
 
 

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 from hotcold import project as projects
 from hotcold.errors import AccessError, InputError, NotFoundError
+from hotcold.home.withheld import Switch
 from hotcold.model import CHAT_PROJECT, PROJECT_MODES, IdLike, Record, parse_id
 from hotcold.service.home import Home, stamp
 from hotcold.store.ledger import Entry
@@ -131,33 +132,46 @@ class Workspace:
 
     @property
     def mode(self) -> str:
+        """The strictest of its own and of those that it is inside."""
+        return max(self._own_mode(), self._local_mode(), key=PROJECT_MODES.index)
+
+    def _own_mode(self) -> str:
         """The stricter of the store's and this home's, which outlasts a restore or a new remote."""
         stored = self.store.scopes.mode(self.project_id())
         if self.viewer.by_token:
             return stored
-        local, remote = self.home.withheld.switch(self._place)
+        local = self._switch(self.project) or Switch("on")
         # The same project may have been switched on from another machine.
-        is_same_project = self.home.on_postgres and remote == (self.project.remote or "")
-        is_stricter = PROJECT_MODES.index(stored) > PROJECT_MODES.index(local)
-        if stored != local and (
-            is_stricter or (is_same_project and self.store.scopes.has_switch(self.project_id()))
-        ):
-            self.keep_mode(stored)
-            return stored
-        return local
+        is_same_project = self.home.on_postgres and local.remote == (self.project.remote or "")
+        is_stricter = PROJECT_MODES.index(stored) > PROJECT_MODES.index(local.mode)
+        mode = local.mode
+        if is_stricter or (is_same_project and self.store.scopes.has_switch(self.project_id())):
+            mode = stored
+        if mode != local.mode or (mode != "on" and self.project.marker and not local.marker):
+            with suppress(OSError):
+                self.keep_mode(mode)
+        return mode
+
+    def _local_mode(self) -> str:
+        """As far as can be told without the store. Switching on overrides an earlier outer off."""
+        if self.viewer.by_token or not self.home.withheld.any_switched_off():
+            return "on"
+        own = self._switch(project := self._found or self.asked_for)
+        outer = filter(None, map(self._switch, projects.enclosing(project)))
+        holding = [s for s in outer if not own or own.mode != "on" or s.order > own.order]
+        modes = [switch.mode for switch in (own, *holding) if switch]
+        return max(modes, key=PROJECT_MODES.index, default="on")
+
+    def _switch(self, project: projects.Project) -> Switch | None:
+        return self.home.withheld.switch(self.user, project)
 
     @property
     def withholding(self) -> bool:
         """Whether capture is off, as far as can be told without the store."""
-        return not self.settings.capture or self.home.withheld.switch(self._place)[0] != "on"
+        return not self.settings.capture or self._local_mode() != "on"
 
     def keep_mode(self, mode: str) -> None:
-        self.home.withheld.set_switch(self._place, mode, self.project.remote or "")
-
-    @property
-    def _place(self) -> str:
-        project = self._found or self.asked_for
-        return f"{self.user}:{project.root or project.remote or project.name}"
+        self.home.withheld.set_switch(self.user, self._found or self.asked_for, mode)
 
     @property
     def capturing(self) -> bool:
@@ -165,7 +179,7 @@ class Workspace:
 
     def require_on(self, *, locally: bool = False) -> None:
         """`locally`, as far as can be told without the store."""
-        if (self.home.withheld.switch(self._place)[0] if locally else self.mode) == "off":
+        if (self._local_mode() if locally else self.mode) == "off":
             raise InputError("hotcold is off in this project. `hotcold switch on` undoes that.")
 
     def stamp_of(self, path: str) -> str:
@@ -241,7 +255,12 @@ class Workspace:
 
     def _opened(self, scope: Scope) -> projects.Project:
         if scope.root and not self.viewer.by_token:
-            return projects.named(scope.root)._replace(scope_id=scope.id)
+            there = projects.named(scope.root)
+            # Its folder may by now hold another repository.
+            if there.root == scope.root and (
+                not there.checkout or self.store.scopes.find_project(there) == scope
+            ):
+                return there._replace(scope_id=scope.id)
         return projects.Project(scope.name, scope_id=scope.id)
 
     def _granted(self, name: str) -> projects.Project:

@@ -21,7 +21,7 @@ _Item = TypeVar("_Item")
 _Found = TypeVar("_Found")
 
 # How many steps `migrations.py` has. It is kept here so that a hook need not import them.
-FORMAT = 2
+FORMAT = 3
 NO_LIMIT = 2**62
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 

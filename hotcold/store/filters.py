@@ -20,6 +20,8 @@ def condition(db: Database, filters: Filters, *, by_index: bool = True) -> tuple
         values.extend(parameters)
 
     require(f"+m.status IN ({', '.join('?' * len(filters.statuses))})", *filters.statuses)
+    if "superseded" not in filters.statuses:
+        require("coalesce(m.verdict, '') NOT IN ('outdated', 'wrong')")
     if filters.memory_types:
         require("+m.memory_type IN ?", list(filters.memory_types))
     labelled = f"{'' if by_index else '+'}m.id IN (SELECT memory_id FROM labels WHERE kind = "

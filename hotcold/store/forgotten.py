@@ -5,15 +5,22 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, Record
-from hotcold.store.database import Database
+from hotcold.model import HOST_LOADED_DOCUMENT, INSTALLED, Record
+from hotcold.store.database import Database, Row
 from hotcold.store.rows import Verbatim, insert
 from hotcold.store.sqlite.database import SqliteDatabase
+from hotcold.text import hiding
 
-# A record's `uid`; its whole `text`; a sentence that was `said`, which only capture must drop; a
-# `section`; the uid of an episode whose `quotes` were removed, or of a `rejected` note.
-UID, TEXT, SAID, SECTION, QUOTES = "uid", "text", "said", "section", "quotes"
-REJECTED = "rejected"
+# A record's `uid`, and its whole `text`.
+UID, TEXT = "uid", "text"
+# A sentence that capture and import must drop, and one that was `cut` from the record with a uid.
+SAID, CUT = "sentence", "cut"
+# Format 2's sentences, which it cut from all talk.
+SAID_ANYWHERE = "said"
+# A line of a document, and the name of a skill or of a shared note's file.
+LINE, SECTION = "line", "section"
+# The uid of an episode whose quotations were removed, and the uid or text of a rejected note.
+QUOTES, REJECTED = "quotes", "rejected"
 _FEW = 2000
 
 
@@ -37,10 +44,25 @@ def digests_of(memory: Record) -> list[str]:
     """Any of these shows that a memory was forgotten. A turn's words do not stand for a note's."""
     found = [digest(TEXT, memory.content), *of_shared_file(memory)]
     if memory.is_talk:
-        found.append(digest(SAID, memory.content))
-    if memory.source in (DOCUMENT, HOST_LOADED_DOCUMENT) and memory.ref:
-        found.append(digest(SECTION, str(memory.ref)))
-    return found
+        found += of_sentence(memory.content)
+    return found + of_skill(memory)
+
+
+def liftable(memory: Record) -> list[str]:
+    """All that saving or approving it takes back."""
+    by_uid = [digest(kind, memory.uid) for kind in (UID, QUOTES, REJECTED)]
+    by_text = [*of_sentence(memory.content), digest(REJECTED, memory.content)]
+    return [*digests_of(memory), *by_text, *by_uid]
+
+
+def of_sentence(said: str) -> list[str]:
+    return [digest(SAID, said), digest(SAID_ANYWHERE, said)]
+
+
+def of_skill(memory: Record) -> list[str]:
+    """It is known by its name, since its description changes with each version."""
+    is_skill = memory.source == HOST_LOADED_DOCUMENT and INSTALLED in memory.tags
+    return [digest(SECTION, str(memory.ref))] if is_skill else []
 
 
 def of_shared_file(memory: Record) -> list[str]:
@@ -90,11 +112,29 @@ class Forgotten:
         return self.has_uid(memory.uid) or bool(self.among(digests_of(memory), memory.scope_id))
 
     def lift(self, memory: Record) -> None:
-        self._remove([*digests_of(memory), digest(SAID, memory.content)], memory.scope_id)
+        self.remove(liftable(memory), memory.scope_id)
         self.lift_uid(memory.uid)
 
     def lift_uid(self, uid: str) -> None:
-        self._remove([digest(kind, uid) for kind in (UID, QUOTES, REJECTED)], None)
+        self.remove([digest(kind, uid) for kind in (UID, QUOTES, REJECTED)], None)
+
+    def exchange(self, old: list[Row], new: list[Row]) -> None:
+        """Rows of digest, scope and time."""
+        if sorted(old) != sorted(new):
+            sql = "DELETE FROM forgotten WHERE digest = ? AND scope_id = ?"
+            self._db.run_each(sql, [row[:2] for row in old])
+            self.add(map(Mark._make, new))
+            self._changed()
+
+    def purged(self) -> list[str]:
+        """The marks of the values that were purged, which hold in every scope."""
+        where, _ = self._holding_in(None)
+        sql = f"SELECT digest FROM forgotten WHERE digest > ? AND {where}"
+        return self._db.column(sql, hiding.PREFIX)
+
+    def any_since(self, time: float) -> bool:
+        where, _ = self._holding_in(None)
+        return bool(self._db.value(f"SELECT 1 FROM forgotten WHERE at >= ? AND {where}", time))
 
     def of_scopes(self, scope_ids: Sequence[int]) -> list[Mark]:
         sql = "SELECT digest, scope_id, at FROM forgotten WHERE scope_id IN ? ORDER BY 2, 1"
@@ -103,7 +143,7 @@ class Forgotten:
     def _some(self) -> set[str]:
         return set(self._db.column("SELECT digest FROM forgotten LIMIT ?", _FEW))
 
-    def _remove(self, digests: list[str], scope_id: int | None) -> None:
+    def remove(self, digests: list[str], scope_id: int | None) -> None:
         where, values = self._holding_in(scope_id)
         sql = f"DELETE FROM forgotten WHERE digest IN ? AND {where}"
         if self._db.is_postgres:
@@ -119,7 +159,7 @@ class Forgotten:
         """Outside the file, so that a restore or a repair has them when the file is lost."""
         assert isinstance(self._db, SqliteDatabase)
         rows = self._db.rows(
-            "SELECT kind, name, root, remote, digest, at FROM forgotten f"
+            "SELECT kind, name, root, remote, digest, at, marker FROM forgotten f"
             " JOIN scopes s ON s.id = f.scope_id ORDER BY f.scope_id, digest"
         )
         path = copy_beside(self._db.path)

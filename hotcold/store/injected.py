@@ -1,6 +1,6 @@
 """The lines that were put in each session's context."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hotcold import text
@@ -10,7 +10,10 @@ from hotcold.store.rows import Verbatim, insert
 
 
 class InjectedLine(NamedTuple):
-    """Lines given together share `at` and `moment`. One of the frame has no `reason`."""
+    """Lines given together share `at` and `moment`. One of the frame has no `reason`.
+
+    `quotes` has the uids of the episodes, deferred items and turns that it tells of.
+    """
 
     session_id: int
     at: float
@@ -19,6 +22,7 @@ class InjectedLine(NamedTuple):
     memory_id: int | None
     reason: str
     text: str
+    quotes: str
 
 
 _COLUMNS = ", ".join(InjectedLine._fields)
@@ -54,18 +58,9 @@ class Injected:
     def drop_showings_of(self, memory_ids: list[int]) -> None:
         self._db.run("DELETE FROM injected_lines WHERE memory_id IN ?", memory_ids)
 
-    def drop_quotations_before(self, time: float) -> None:
-        self._db.run(
-            "DELETE FROM injected_lines WHERE memory_id IS NULL AND reason != '' AND at < ?"
-            " AND session_id IN (SELECT id FROM sessions WHERE owner = viewer())",
-            time,
-        )
-
-    def drop_quotations(self, scope_ids: list[int]) -> None:
-        """Drop the lines that tell of captured or deferred work, which have no memory."""
-        self._db.run(
-            "DELETE FROM injected_lines WHERE memory_id IS NULL AND reason != ''"
-            " AND session_id IN (SELECT id FROM sessions WHERE scope_id IN ?)",
-            scope_ids,
-        )
-        self._db.note_withdrawal()
+    def drop_quoting(self, uids: Iterable[str]) -> None:
+        if not (gone := set(uids)):
+            return
+        known = self._db.column("SELECT DISTINCT quotes FROM injected_lines WHERE quotes != ''")
+        if found := [quotes for quotes in known if not gone.isdisjoint(quotes.split())]:
+            self._db.run("DELETE FROM injected_lines WHERE quotes IN ?", found)

@@ -83,10 +83,6 @@ class Journal:
         episode = episode._replace(failed_commands=failed)
         if not episode.id:
             episode = episode._replace(owner=episode.owner or self._db.viewer.user)
-        if episode.memory_id:
-            # Routine work, done again: the latest episode stands for them all.
-            sql = "DELETE FROM episodes WHERE memory_id = ? AND id != ?"
-            self._db.run(sql, episode.memory_id, episode.id)
         return episode._replace(**self._save("episodes", episode._asdict()))
 
     def leave_episode(self, episode: Episode) -> None:
@@ -107,6 +103,12 @@ class Journal:
     def episodes(self, limit: int = NO_LIMIT, **equal: Any) -> list[Episode]:
         """Those with these values, last active first."""
         rows = self._select("episodes", Episode._fields, equal, "active_at DESC, id DESC", limit)
+        return list(map(_episode, rows))
+
+    def planning(self, scope_id: int) -> list[Episode]:
+        """The viewer's that have a next step."""
+        sql = f"SELECT {', '.join(Episode._fields)} FROM episodes WHERE scope_id = ?"
+        rows = self._db.rows(f"{sql} AND owner = viewer() AND next_step != ''", scope_id)
         return list(map(_episode, rows))
 
     def tasks(self, limit: int = NO_LIMIT, **equal: Any) -> list[Task]:

@@ -1,6 +1,7 @@
 """Memories and their history."""
 
 import json
+import math
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -163,15 +164,28 @@ class Memories:
             self._db.note_withdrawal()
         return new
 
-    def pass_on_pins(self, old: Record, new: Record) -> None:
-        """Move other users' pins to a correction."""
-        self._db.run(
-            "INSERT INTO pins (memory_id, owner)"
-            " SELECT ?, owner FROM pins WHERE memory_id = ? AND owner != viewer()"
-            " ON CONFLICT DO NOTHING",
-            *(new.id, old.id),
+    def pinned_by(self, memory_id: int) -> list[str]:
+        return self._db.column("SELECT owner FROM pins WHERE memory_id = ? ORDER BY 1", memory_id)
+
+    def set_pins(self, memory_id: int, owners: Iterable[str]) -> None:
+        self._db.run("DELETE FROM pins WHERE memory_id = ?", memory_id)
+        rows = [(memory_id, owner) for owner in sorted(set(owners))]
+        self._db.run_each("INSERT INTO pins (memory_id, owner) VALUES (?, ?)", rows)
+
+    def flag(self, memory_id: int, flag: str) -> None:
+        sql = "INSERT INTO flags (memory_id, flag) VALUES (?, ?) ON CONFLICT DO NOTHING"
+        self._db.run(sql, memory_id, flag)
+
+    def unflag(self, ids: list[int], *flags: str) -> None:
+        self._db.run("DELETE FROM flags WHERE memory_id IN ? AND flag IN ?", ids, list(flags))
+
+    def flagged(self, flag: str, scope_ids: list[int]) -> list[Record]:
+        """The viewer's own, oldest first."""
+        return self._where(
+            "m.id IN (SELECT memory_id FROM flags WHERE flag = ?) AND +m.scope_id IN ?"
+            " AND m.owner = viewer() ORDER BY m.id",
+            *(flag, scope_ids),
         )
-        self._db.run("DELETE FROM pins WHERE memory_id = ? AND owner != viewer()", old.id)
 
     def release(self, memory: Record) -> None:
         """Take it out of other users' pins and promotions."""
@@ -275,6 +289,20 @@ class Memories:
             "m.session = ? AND (m.created_at, m.id) > (?, ?) AND +m.status = 'active'"
             " AND +m.memory_type != 'episodic' ORDER BY m.created_at, m.id LIMIT ?",
             *(turn.session, turn.created_at, turn.id, limit),
+        )
+
+    def exchange(self, session: str, at: float) -> list[Record]:
+        """The captured turns of a session from the prompt at or before a time until the next."""
+        turns = (
+            "m.session = ? AND +m.memory_type = 'conversation' AND +m.source = 'capture'"
+            " AND m.owner = viewer()"
+        )
+        prompts = f"FROM memories m WHERE {turns} AND m.author != 'assistant' AND m.created_at"
+        start = self._db.value(f"SELECT max(m.created_at) {prompts} <= ?", session, at)
+        end = self._db.value(f"SELECT min(m.created_at) {prompts} > ?", session, at)
+        return self._where(
+            f"{turns} AND m.created_at >= ? AND m.created_at < ? ORDER BY m.created_at, m.id",
+            *(session, start or 0.0, end or math.inf),
         )
 
     def each(self, filters: Filters) -> Iterator[Record]:

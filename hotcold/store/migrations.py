@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hotcold.errors import MigrationPendingError, StoreBusyError, StoreDamagedError
 from hotcold.store.database import Database, Progress, Viewer
-from hotcold.store.formats import format_1_postgres, format_1_sqlite, format_2
+from hotcold.store.formats import format_1_postgres, format_1_sqlite, format_2, format_3
 from hotcold.store.sqlite import snapshots
 from hotcold.store.sqlite.database import SqliteDatabase
 from hotcold.store.store import Store
@@ -27,6 +27,7 @@ class Step(NamedTuple):
 STEPS = [
     Step("the first tables", format_1_sqlite.SQL, format_1_postgres.SQL),
     Step(format_2.NAME, format_2.SQLITE, format_2.POSTGRES, format_2.fill),
+    Step(format_3.NAME, format_3.SQLITE, format_3.POSTGRES, format_3.fill),
 ]
 
 # What a caller with a deadline takes on: a small file, and hardly any wait for the lock.
@@ -58,7 +59,8 @@ def migrate(
         with db.write_any_format():
             # Another process may have made it while this one waited for the lock.
             if not db.format():
-                _take_steps(store, 0, _quiet)
+                _run_sql(db, STEPS, _quiet)
+                db.set_format(len(STEPS))
                 store.is_new = True
     if db.format() == len(STEPS):
         return
@@ -67,6 +69,10 @@ def migrate(
             _upgrade(store, progress or _quiet, snapshot)
     else:
         _upgrade_in_a_hurry(store, within)
+    # The log still has any secret that was masked.
+    with db.waiting(0):
+        db.empty_log()
+    db.on_withdrawal()
 
 
 def create(db: Database, version: int) -> None:

@@ -128,12 +128,22 @@ class Sessions:
         Without a tick or a ledger it is never pruned, so no later backfill brings it back.
         """
         self.save(session._replace(branch=None, files=(), tick=None))
+        self._db.run("UPDATE sessions SET private = '[]' WHERE id = ?", session.id)
         for table in ("ledger", "costs", "checks", "injected_lines"):
             self._db.run(f"DELETE FROM {table} WHERE session_id = ?", session.id)
         for cursor in self.cursors(session.id).values():
             self.save_cursor(
                 session.id, Cursor(cursor.path, max(cursor.read_to, size(cursor.path)), {})
             )
+
+    def private_marks(self, key: str) -> set[str]:
+        sql = f"SELECT private FROM sessions WHERE {self._own} AND key = ?"
+        return set(json.loads(self._db.value(sql, redacted(key)) or "[]"))
+
+    def add_private_marks(self, session: Session, marks: set[str]) -> None:
+        if not marks <= (known := self.private_marks(session.key)):
+            sql = "UPDATE sessions SET private = ? WHERE id = ?"
+            self._db.run(sql, json.dumps(sorted(known | marks)), session.id)
 
     def claimed(self, uuids: Iterable[str]) -> dict[str, int]:
         """Those of these transcript lines that have been read, each with the session that did."""
@@ -156,14 +166,13 @@ class Sessions:
             tick,
         )
 
-    def drop_commands(self, scope_ids: Iterable[int]) -> None:
+    def drop_commands(self, keys: Iterable[str]) -> None:
         """Drop the open calls and failures, which quote commands and have no id to forget."""
         rows = self._db.rows(
             "SELECT session_id, path, read_to, state FROM transcripts"
-            " WHERE session_id IN"
-            " (SELECT id FROM sessions WHERE scope_id IN ? AND owner = viewer())"
+            " WHERE session_id IN (SELECT id FROM sessions WHERE key IN ? AND owner = viewer())"
             " AND (instr(state, ?) > 0 OR instr(state, ?) > 0)",
-            *(list(scope_ids), '"command"', '"change"'),
+            *(list(keys), '"command"', '"change"'),
         )
         for number, path, read_to, state in rows:
             kept = {k: v for k, v in json.loads(state).items() if k not in ("open", "failures")}
@@ -188,10 +197,19 @@ class Sessions:
             ):
                 self.blank(session, lambda _: 0)
 
-    def earliest_of_last(self, places: int) -> float | None:
-        """The earliest start among the viewer's last few sessions, in any project."""
+    def starts(self, limit: int) -> list[float]:
+        """When the viewer's last sessions began, in any project: the last to be entered first."""
         sql = "SELECT started_at FROM sessions WHERE owner = viewer() ORDER BY id DESC LIMIT ?"
-        return min(self._db.column(sql, places), default=None)
+        return self._db.column(sql, limit)
+
+    def last_start(self, scope_id: int, but: str) -> float | None:
+        """That of the project's latest other session on this machine, or else of the first ever."""
+        ours = "FROM sessions WHERE owner = viewer() AND place = ? AND key != ?"
+        given = (self._db.viewer.place, but)
+        found: float | None = self._db.value(
+            f"SELECT started_at {ours} AND scope_id = ? ORDER BY id DESC LIMIT 1", *given, scope_id
+        ) or self._db.value(f"SELECT started_at {ours} ORDER BY id LIMIT 1", *given)
+        return found
 
     def bring_back_to(self, now: float) -> None:
         self._db.run(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hotcold.store.jobs import Jobs
     from hotcold.store.links import Links
     from hotcold.store.overview import Overview
+    from hotcold.store.previews import Previews
     from hotcold.store.search import FullText, Search
     from hotcold.store.tokens import Tokens
 
@@ -139,6 +140,12 @@ class Store:
         from hotcold.store.overview import Overview
 
         return Overview(self.db)
+
+    @cached_property
+    def previews(self) -> "Previews":
+        from hotcold.store.previews import Previews
+
+        return Previews(self.db)
 
     @cached_property
     def tokens(self) -> "Tokens":

@@ -14,7 +14,8 @@ _INVISIBLE = dict.fromkeys(
         *range(0xE0000, 0xE0080),  # Tag characters: unseen by people, read by models.
     ]
 )
-_ENTRY_MARK = r"(?i)\[\s*+(m\d++(?:\s*+[,;]\s*+m\d++)*+)\s*+\]"
+# The first branch passes over code that indexes, such as grid[m1][m2].
+_ENTRY_MARK = r"(?i)[\w)](?:\[[\w,:+ -]*+\])++|\[\s*+(m\d++(?:\s*+[,;]\s*+m\d++)*+)\s*+\]"
 _FRAME_TAG = r"(?i)<(?=\s*+/?\s*+(?:hotcold|system[-_]|function_|antml))"
 # A bullet or a quotation mark before it does not make it less of one.
 _REMINDER = r"(?im)^(?:[^\w\n/]|[\d_])*+(hotcold)[\s*_`]*+:"
@@ -31,7 +32,8 @@ def _defused(text: str) -> str:
         seen = lookalikes.plain(text)
     edits: list[tuple[int, int, str]] = []
     if "[" in seen:
-        edits += [(*found.span(), f"({found[1]})") for found in re.finditer(_ENTRY_MARK, seen)]
+        marks = (found for found in re.finditer(_ENTRY_MARK, seen) if found[1])
+        edits += [(*found.span(), f"({found[1]})") for found in marks]
     if "<" in seen:
         edits += [(*found.span(), "‹") for found in re.finditer(_FRAME_TAG, seen)]
     if ":" in seen and "hotcold" in seen.lower():
@@ -53,6 +55,11 @@ def one_line(text: str) -> str:
     return line if (safe := _defused(line)) == line else " ".join(safe.split())
 
 
+def unbroken(text: str) -> str:
+    """On one line and without control codes, for a file of the user's that has no frame."""
+    return " ".join(" ".join(text.split()).translate(_INVISIBLE).split())
+
+
 def indented(text: str) -> str:
     """Like `one_line`, but keeps line breaks and indents the lines after the first.
 
@@ -60,7 +67,7 @@ def indented(text: str) -> str:
     """
     lines = "\n".join(text.translate(_INVISIBLE).splitlines())
     # The letter stands for what the caller puts first.
-    return _defused("x" + lines)[1:].replace("\n", "\n    ")
+    return _defused("x " + lines)[2:].replace("\n", "\n    ")
 
 
 def clip(text: str, limit: int) -> str:

@@ -63,6 +63,11 @@ def restates(first: Claim, second: Claim) -> bool:
     )
 
 
+def same(first: Claim, second: Claim) -> bool:
+    """Whether they differ only in words that carry nothing, so that one may stand for both."""
+    return first.terms - _EMPHASIS == second.terms - _EMPHASIS and restates(first, second)
+
+
 def conflicts(first: Claim, second: Claim) -> bool:
     """Whether two texts seem to give different answers to one question."""
     shared = first.terms & second.terms

@@ -5,7 +5,7 @@ import re
 from hotcold.text import well_formed
 from hotcold.text.secrets import MASK, SHORT_MASK, formats, labels, places
 
-__all__ = ["MASK", "least_length", "redact", "redact_within"]
+__all__ = ["MASK", "least_length", "private_spans", "redact", "redact_within"]
 
 # With its name: 密码是abcd.
 _SHORTEST_SECRET = 7
@@ -70,7 +70,7 @@ def redact_within(text: str, limit: int) -> str:
 
 def _masked(text: str) -> str:
     if "<private" in text.lower():
-        text = _without_private_spans(text)
+        text = _split_at_private(text)[0]
     seen = text if text.isascii() else text.translate(_AS_ASCII)
     lowered = seen.lower()
     spans = [*formats.spans(seen, lowered), *places.spans(seen, lowered)]
@@ -86,9 +86,16 @@ def _masked(text: str) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _without_private_spans(text: str) -> str:
-    """Spans may nest. One left open runs to the end, since guessing short would leak."""
-    kept, depth = [], 0
+def private_spans(text: str) -> list[str]:
+    return _split_at_private(text)[1] if "<private" in text.lower() else []
+
+
+def _split_at_private(text: str) -> tuple[str, list[str]]:
+    """The text outside the spans, and the spans.
+
+    They may nest. One left open runs to the end, since guessing short would leak.
+    """
+    kept, spans, depth = list[str](), list[str](), 0
     for piece in re.split(
         r"((?i:</private\s{0,8}>)|(?<![\w`])(?i:<private\s{0,8}>)|(?<!`)<private>|<private>(?!`))",
         text,
@@ -98,6 +105,6 @@ def _without_private_spans(text: str) -> str:
             depth += 1
         elif tag == "</private" and depth:
             depth -= 1
-        elif not depth:
-            kept.append(piece)
-    return "".join(kept)
+        else:
+            (spans if depth else kept).append(piece)
+    return "".join(kept), spans

@@ -13,8 +13,12 @@ from hotcold import fields
 from hotcold.errors import InputError
 from hotcold.model import Record
 from hotcold.project import Project, at_remote, named, normal_remote
+from hotcold.store import texts
+from hotcold.store.forgotten import REJECTED
+from hotcold.store.journal import QUOTING_FIELDS
 from hotcold.store.memories import Change, safe
 from hotcold.store.store import Store
+from hotcold.text import hiding
 from hotcold.transfer.line import Line
 from hotcold.transfer.records import Destination, Records
 
@@ -24,6 +28,10 @@ Item = tuple[str, dict[str, Any] | InputError]
 _BATCH_RECORDS = 1000
 _BATCH_CHARS = 1_000_000
 _MOST_PROBLEMS = 100
+# The fields that hold what someone said or ran.
+_WORDED = {*QUOTING_FIELDS, "content", "tags", "files", "detail", "reason"} | {
+    *("commands", "failed_commands", "uncommitted")
+}
 # An imported id above this is not kept, or few would be left for later memories.
 _HIGHEST_KEPT_ID = 10**9
 
@@ -49,7 +57,13 @@ class Report:
 class Importer:
     def __init__(self, store: Store, to: Destination) -> None:
         self.report = Report()
+        # The ids of the notes that were added, each with whether it is in effect at once.
+        self.notes: dict[int, bool] = {}
+        # Whether they come from an export, whose own disputes are recorded or were settled.
+        self.is_export = False
         self._store, self._to = store, to
+        purged = [] if to.forgotten_too else store.forgotten.purged()
+        self._masked = hiding.masker(purged) if purged else None
         self._ids_taken_up_to = store.memories.highest_id()
         self._has_marks = store.forgotten.any()
         self._scopes: dict[tuple[str, str | None], int] = {}
@@ -62,8 +76,13 @@ class Importer:
             with self._store.write(), self._store.db.with_everyones_talk():
                 for is_memory, run in groupby(batch, _is_memory):
                     if is_memory:
-                        self._store.memories.add(
+                        added = self._store.memories.add(
                             self._each(run, self._new_memory), deliberately=self._to.forgotten_too
+                        )
+                        self.notes.update(
+                            (m.id, m.pinned or m.memory_type == "preference")
+                            for m in added
+                            if m.fit_to_inject and not m.is_talk
                         )
                         # Only now: a match may be from this batch, and not indexed until here.
                         while self._matched:
@@ -80,6 +99,8 @@ class Importer:
             try:
                 if isinstance(values, InputError):
                     raise values
+                for name in _WORDED & values.keys() if self._masked else ():
+                    values = values | {name: texts.throughout(values[name], self._masked or str)}
                 if taken := take(Line(values, self._to.now)):
                     yield taken
             except InputError as error:
@@ -90,7 +111,7 @@ class Importer:
     def _new_memory(self, line: Line) -> Record | None:
         memories, report = self._store.memories, self.report
         memory = line.memory(self._to.project.checkout)
-        memory = memory._replace(scope_id=self._scope(line, memory.memory_type))
+        memory = memory._replace(scope_id=self._scope(line))
         unknown = line.values.keys() - {*Record._fields, "record", *report.ignored_fields}
         report.ignored_fields += sorted(unknown)[: _MOST_PROBLEMS - len(report.ignored_fields)]
         keeps_id = self._ids_taken_up_to < memory.id <= _HIGHEST_KEPT_ID and not memories.existing(
@@ -118,6 +139,7 @@ class Importer:
             memory = memory._replace(id=0)
             report.renumbered += 1
         report.imported += 1
+        self.is_export |= {"id", "uid", "trust"} <= line.values.keys()
         created = memory.created_at or self._to.now
         return memory._replace(created_at=created, updated_at=max(memory.updated_at, created))
 
@@ -125,6 +147,8 @@ class Importer:
         """With no content, if all of it was taken back."""
         forgotten = self._store.forgotten
         is_proposal = memory.source == "capture" and memory.status != "rejected"
+        if is_proposal and forgotten.has_uid(memory.uid, REJECTED):
+            return memory._replace(status="rejected", pinned=False)
         if forgotten.covers(memory):
             return memory._replace(content="")
         if not is_proposal:
@@ -187,8 +211,8 @@ class Importer:
             after = after._replace(scope_id=theirs.scope_id)
         return after if after != ours else None
 
-    def _scope(self, line: Line, memory_type: str = "project") -> int:
-        kind = fields.scope(line.values.get("scope"), memory_type)
+    def _scope(self, line: Line) -> int:
+        kind = fields.scope(line.values.get("scope"))
         if "scope" not in line.values:
             kind = next((owner for owner in ("agent", "project") if owner in line.values), kind)
         name = line.text(kind) or (self._to.agent if kind == "agent" else None)

@@ -7,7 +7,7 @@ from hotcold import fields
 from hotcold.errors import InputError, NotFoundError
 from hotcold.service import replies
 from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import editing, forget, linking, remember
+from hotcold.service.memories import editing, forget, linking, remember, selecting, undoing
 from hotcold.service.search import graph
 from hotcold.service.sharing import writing
 from hotcold.service.workspace import Workspace
@@ -81,7 +81,23 @@ def _forget(ws: Workspace, form: Form) -> Done:
     memory = form.memory(ws)
     if form.get("confirm") != "yes":
         raise InputError(f"Forgetting {memory.label} cannot be undone, so it must be confirmed.")
-    return Done(replies.forgotten(forget.forget(ws, memory.id, purge="purge" in form)), "search")
+    values = [value] if (value := form.get("value", "").strip()) else []
+    result = forget.order(
+        ws,
+        selecting.by_id(ws, [memory.id]),
+        confirmed="everywhere" in form,
+        purge="purge" in form or bool(values),
+        values=values,
+    )
+    if isinstance(result, forget.Preview):
+        how = 'Tick "Mask it in those records too" to do it.'
+        raise InputError(replies.would_forget(ws, result, how))
+    return Done(replies.forgotten(result), "search")
+
+
+def _move(ws: Workspace, form: Form) -> Done:
+    before = form.memory(ws)
+    return Done(replies.updated(before, editing.update(ws, before.id, scope=form["scope"])))
 
 
 def _link(ws: Workspace, form: Form) -> Done:
@@ -90,12 +106,14 @@ def _link(ws: Workspace, form: Form) -> Done:
 
 
 def _unlink(ws: Workspace, form: Form) -> Done:
-    gone = linking.unlink(ws, form["id"], form["to"], form.get("relation"))
+    ends = [ws.require(form[name]).id for name in ("id", "to")]
+    gone, decision = undoing.decide(
+        ws, ends, lambda: linking.unlink(ws, ends[0], ends[1], form.get("relation"))
+    )
 
     def undo(ws: Workspace) -> str:
-        with ws.together():
-            made = [linking.link(ws, link.from_id, link.to_id, link.relation) for link in gone]
-        return f"Linked: {'; '.join(map(graph.sentence, made))}."
+        undoing.undo(ws, decision)
+        return f"Linked: {'; '.join(map(graph.sentence, gone))}."
 
     return Done(replies.unlinked(ws, gone), undo=undo)
 
@@ -116,6 +134,7 @@ _ACTIONS: dict[str, Action] = {
     "supersede": _supersede,
     "rate": _rate,
     "forget": _forget,
+    "move": _move,
     "link": _link,
     "unlink": _unlink,
     "share": _share,

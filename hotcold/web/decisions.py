@@ -8,6 +8,7 @@ from hotcold.model import Record
 from hotcold.service import replies
 from hotcold.service.context.block import Context
 from hotcold.service.journal import deferred
+from hotcold.service.journal.deferred import Task
 from hotcold.service.memories import editing, review, undoing
 from hotcold.service.workspace import Workspace
 from hotcold.web.forms import Action, Done, Form, plain_lines
@@ -18,7 +19,10 @@ Change = Callable[[Workspace, Record, Form], Record]
 def _deciding(verb: str, change: Change) -> Action:
     def action(ws: Workspace, form: Form) -> Done:
         with ws.together():
-            made = [undoing.decide(ws, m, partial(change, ws, m, form)) for m in form.memories(ws)]
+            memories = form.memories(ws)
+            _, made = undoing.decide(
+                ws, [m.id for m in memories], lambda: [change(ws, m, form) for m in memories]
+            )
         return Done(_told(ws, verb, made), undo=partial(_undo, made))
 
     return action
@@ -35,42 +39,44 @@ def _approve(ws: Workspace, memory: Record, form: Form) -> Record:
     return review.approve(ws, memory.id, fields.content(typed) if is_reworded else None)
 
 
-def _told(ws: Workspace, verb: str, made: list[undoing.Decision]) -> str:
-    ids = [decision.after.id for decision in made]
+def _told(ws: Workspace, verb: str, made: undoing.Decision) -> str:
+    before, after = made.before.memories, made.after.memories
+    ids = list(after)
     said = f"{verb} {replies.labels(ids)}."
     if verb == "Rejected":
         return f"{said} {'They' if ids[1:] else 'It'} will not be proposed again."
     if not ids[1:]:
-        said = replies.placed(ws, verb, made[0].after)
+        said = replies.placed(ws, verb, after[ids[0]])
     elif cold := sorted(set(ids) - Context(ws).hot_ids()):
         said += f" Not hot: {replies.labels(cold)}."
-    reworded = [each.after.id for each in made if each.after.content != each.before.content]
+    reworded = [number for number in ids if after[number].content != before[number].content]
     return f"{said} Your wording of {replies.labels(reworded)} is saved." if reworded else said
 
 
-def _undo(made: list[undoing.Decision], ws: Workspace) -> str:
-    with ws.together():
-        ids = [undoing.undo(ws, decision).id for decision in made]
-    return f"Undone for {replies.labels(ids)}."
+def _undo(made: undoing.Decision, ws: Workspace) -> str:
+    undoing.undo(ws, made)
+    return f"Undone for {replies.labels(made.before.memories)}."
 
 
 def _finish(ws: Workspace, form: Form) -> Done:
     with ws.together():
-        return _closed("Finished", [deferred.close(ws, label).id for label in form.rows()])
+        return _closed("Finished", [deferred.close(ws, label) for label in form.rows()])
 
 
 def _drop(ws: Workspace, form: Form) -> Done:
-    return _closed("Dropped", [deferred.drop(ws, form["id"], form["reason"]).id])
+    return _closed("Dropped", [deferred.drop(ws, form["id"], form["reason"])])
 
 
-def _closed(verb: str, ids: list[int]) -> Done:
-    labels = [f"d{number}" for number in ids]
-    return Done(f"{verb} {', '.join(labels)}.", undo=partial(_reopen, labels))
+def _closed(verb: str, tasks: list[Task]) -> Done:
+    labels = ", ".join(f"d{task.id}" for task in tasks)
 
+    def undo(ws: Workspace) -> str:
+        with ws.together():
+            for task in tasks:
+                deferred.undo_closing(ws, task)
+        return f"Reopened {labels}."
 
-def _reopen(labels: list[str], ws: Workspace) -> str:
-    with ws.together():
-        return f"Reopened {', '.join(f'd{deferred.reopen(ws, each).id}' for each in labels)}."
+    return Done(f"{verb} {labels}.", undo=undo)
 
 
 ACTIONS: dict[str, Action] = {
@@ -82,5 +88,5 @@ ACTIONS: dict[str, Action] = {
     "reject": _placing("Rejected", review.reject),
     "finish": _finish,
     "drop": _drop,
-    "reopen": lambda ws, form: Done(_reopen([form["id"]], ws)),
+    "reopen": lambda ws, form: Done(f"Reopened d{deferred.reopen(ws, form['id']).id}."),
 }

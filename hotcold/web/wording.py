@@ -19,6 +19,7 @@ _BUTTONS = (
         for verb in ("approve", "pin", "promote", "demote", "share", "unshare")
     ),
     (f"rate {_ID} (?P<rating>\\w+)", "Rate {id} {rating}", "rate"),
+    (f"edit {_ID} --scope (?P<scope>global|project)", "Make {id} {scope}", "move"),
     (f"link {_ID} (?P<relation>supersedes) {_TO}", "Supersede {to}", "link"),
     (f"unlink {_ID} {_TO}", "Unlink {id} and {to}", "unlink"),
     (r"defer done (?P<id>d\d+)", "Finish {id}", "finish"),

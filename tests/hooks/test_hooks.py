@@ -102,9 +102,10 @@ def test_only_the_new_part_of_a_transcript_is_read(world):
     session = world.session()
     session.prompt("m1 m2")
     session.reply("Nothing [xx].")
+    session.write(type="progress", padding="." * 5000)
     session.stop()
     session.transcript.write_text(
-        session.transcript.read_text().replace("[xx]", "[m1]").replace('"uuid": "', '"uuix": "')
+        session.transcript.read_text().replace("[xx]", "[m1]").replace('"uuid": "', '"uuix": "', 2)
     )
     line = json.dumps({"type": "assistant", "message": {"content": "Now [m2]."}}) + "\n"
     for half in (line[:30], line[30:]):

@@ -51,7 +51,8 @@ def test_a_session_leaves_its_rule_its_fix_and_its_handoff_once(kind, live, worl
         agent.fire("UserPromptSubmit", prompt=TASK)
     fix_the_report(agent)
     if live:
-        assert agent.fire("Stop") == {}
+        told = agent.fire("Stop").get("systemMessage", "")
+        assert ("is now a rule here" in told) == (kind is not Copilot)
     else:
         assert learn(world, agent.transcript if kind is Copilot else None) == 1
     kept = stored(world)
@@ -62,7 +63,7 @@ def test_a_session_leaves_its_rule_its_fix_and_its_handoff_once(kind, live, worl
     assert learn(world, agent.transcript) == 0 and stored(world) == kept
     claude = world.session()
     start = claude.start()
-    assert "always use tabs" in start
+    assert ("always use tabs" in start) == live
     # Gemini does not write down its branch, so only its hooks can know it.
     assert ("Left uncommitted: tariffs.py" in start) == (live or kind is not Gemini)
     assert "Fixed by changing tariffs.py" in start + claude.run("python report.py", ERROR, True)
@@ -184,7 +185,7 @@ def test_backfill_sorts_sessions_into_projects_and_leaves_out_subagents_and_scri
     assert world.json("backfill", "--project", ".")["read"] == 2
     assert world.json("backfill")["read"] == 1
     assert "always" not in world.block()
-    assert "always use spaces" in world.cli("context", cwd=blog)
+    assert "always use spaces" in world.cli("review", cwd=blog)
 
 
 def test_backfill_says_so_when_a_file_is_no_transcript(world):

@@ -18,7 +18,7 @@ TASK = "Make the customs report run again, with the new tariff tables"
 @pytest.fixture
 def release(tmp_path, world):
     """Its programs are given today's paths, as they are after an upgrade in place."""
-    if not stores.unpack(folder := tmp_path / "release"):
+    if not stores.unpack(1, folder := tmp_path / "release"):
         pytest.skip("the git history does not have the release")
 
     def run(module, *arguments, stdin=""):

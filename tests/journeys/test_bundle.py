@@ -62,7 +62,8 @@ def test_the_bundle_serves_the_store_that_claude_code_uses(world, tmp_path):
         client = McpClient(portal, opened)
         assert "From the bundle." in client.ask("get_prompt", "recall").messages[0].content.text
         assert "[m1] Deploy on Fridays." in client("get_context", project="shop")
-        client("remember", content="Answer in British English.", memory_type="preference")
+        rule = {"memory_type": "preference", "scope": "global"}
+        client("remember", content="Answer in British English.", **rule)
         client("remember", content="The holiday is in June.")
     block = world.session().start()
     assert "[m2] Answer in British English." in block and "holiday" not in block

@@ -23,12 +23,12 @@ STEPS = 45
 
 
 class Story:
-    """`gone` words may be nowhere, and `hidden` ones only in a rejected note."""
+    """`gone` words may be nowhere, and `rejected` ones in no note that is in use."""
 
     def __init__(self, world, seed, monkeypatch):
         self.world, self.chance, self.monkeypatch = world, random.Random(seed), monkeypatch
         self.words = (f"zq{a}{b}x" for a, b in itertools.product("abcdefghijklmnop", repeat=2))
-        self.gone, self.hidden, self.said = set(), set(), set()
+        self.gone, self.rejected, self.said = set(), set(), set()
         self.mode, self.sessions, self.exports, self.readme = "on", [], [], "# Shop\n"
 
     def talk(self, session=None, *, withheld=False):
@@ -92,7 +92,7 @@ class Story:
     def reject(self):
         for candidate in review.pending(self.world.ws())[:1]:
             review.reject(self.world.ws(), candidate.id)
-            self.hidden.update(word for word in self.said if word in candidate.content)
+            self.rejected.update(word for word in self.said if word in candidate.content)
 
     def edit(self):
         for memory in [m for m in self._memories() if m["source"] == "document"][-1:]:
@@ -131,13 +131,16 @@ class Story:
             self.mode = max(self.mode, self.world.ws().mode, key=["on", "no-capture", "off"].index)
 
     def check(self, shown):
-        assert [word for word in self.gone | self.hidden if word in str(shown)] == []
+        assert [word for word in self.gone if word in str(shown)] == []
 
     def check_the_store(self):
         stored = json.dumps(self._records())
         assert [word for word in self.gone if word in stored] == []
         self.check(self.world.block())
-        for word in self.gone | self.hidden:
+        notes = [m for m in self._memories() if m["memory_type"] in ("decision", "preference")]
+        in_use = str([note for note in notes if note["status"] != "rejected"])
+        assert [word for word in self.rejected if word in in_use] == []
+        for word in self.gone:
             self.check(
                 [hit.memory.content for hit in self.world.search(word, "exploratory", 50).hits]
             )

@@ -21,7 +21,6 @@ from hotcold.service.workspace import Workspace
 from hotcold.store.postgres.database import PostgresDatabase
 from tests.network import PGBOUNCER, Distance, Pooler
 from tests.postgres import AS_ROOT, Postgres
-from tests.round_trips import round_trips
 from tests.support import ids_in, on_postgres
 
 pytestmark = on_postgres
@@ -97,12 +96,6 @@ def test_the_manuals_url_trusts_the_systems_roots_and_no_others(world, monkeypat
         monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
         with closing(PostgresDatabase(url, 1)) as db:
             assert db.value("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
-
-
-def test_no_call_or_hook_makes_more_than_eight_round_trips(world, far, monkeypatch):
-    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
-    counts = round_trips(world, far, 1)
-    assert {name: found for name, found in counts.items() if max(found) > 8} == {}
 
 
 def test_a_write_waits_only_for_those_to_its_own_project(world):

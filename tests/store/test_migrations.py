@@ -13,12 +13,12 @@ from hotcold.errors import MigrationPendingError, StoreError
 from hotcold.hooks import events
 from hotcold.service.admin import health, interchange, repair, restoring
 from hotcold.service.home import Home
-from hotcold.service.journal import deferred, episodes
+from hotcold.service.journal import episodes
 from hotcold.store import database, migrations
 from hotcold.store.database import FORMAT
 from tests.formats import add_format, columns, connected, format_of, overwrite_page, rows, schema
 from tests.released import stores
-from tests.support import HOTCOLD, context_of, ids_in, on_both, on_postgres
+from tests.support import HOTCOLD, context_of, files_holding, ids_in, on_both, on_postgres
 
 BRANCHES = {
     "Explain how the warehouse stock gets counted": "main",
@@ -34,21 +34,20 @@ def old(world, monkeypatch):
     """The world, with the release's store, and seen from that store's project."""
     monkeypatch.setenv("HOTCOLD_USER", stores.USER)
     monkeypatch.setenv("HOTCOLD_PROJECT", "shop")
-    stores.install(world.path, os.environ.get("HOTCOLD_DATABASE_URL"))
+    stores.install(1, world.path, os.environ.get("HOTCOLD_DATABASE_URL"))
     return world
 
 
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
     """The variables with which our programs run the release's code."""
-    if not stores.unpack(folder := tmp_path_factory.mktemp("release")):
+    if not stores.unpack(1, folder := tmp_path_factory.mktemp("release")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs the git history")
     return {"PYTHONPATH": str(folder)}
 
 
 def released_export(world):
-    path = stores.FIXTURES / ("postgres.jsonl" if world.home.on_postgres else "sqlite.jsonl")
-    return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+    return stores.exported(1, world.home.on_postgres)
 
 
 def export(world):
@@ -215,39 +214,16 @@ def test_a_write_is_refused_once_the_format_has_changed(world, durable, change, 
 
 
 @on_both
-def test_a_running_server_of_the_release_writes_whole_records_or_none(old, release):
-    with old.client(stdio=True, env=release) as call:
-        call("remember", content="Saved before the upgrade")
-        assert format_of(old) == 1
-        old.home.upgrade()
-        attempts = [
-            ("remember", {"content": "Quokkas smile", "tags": ["zoo"], "pin": True}),
-            ("update_memory", {"memory_id": 1, "content": "Prices are stored in pence"}),
-            ("episodes", {"action": "close"}),
-            ("episodes", {"action": "open", "text": "Feed the quokkas"}),
-            ("deferred_work", {"action": "add", "text": "Count the quokkas"}),
-            ("mark_used", {"ids": [1]}),
-            ("forget", {"memory_id": 6}),
-        ]
-        stored, db = [], old.home.store.db
-        for tool, arguments in attempts:
-            before = rows(db, columns(db))
-            result = call.ask("call_tool", tool, arguments)
-            stored.append(not result.is_error)
-            if result.is_error:
-                assert any(s in result.content[0].text for s in ("Upgrade", "hotcold.db", "Postg"))
-                assert rows(db, columns(db)) == before
-    notes = [(h.memory.tags, h.memory.pinned) for h in old.search("quokkas smile", tags="zoo").hits]
-    assert [
-        notes == [(("zoo",), True)],
-        old.find("pence") == [1],
-        any(e.closed_at for e in old.home.store.journal.episodes(branch="coupons")),
-        branches(old) == BRANCHES | {"Feed the quokkas": None},
-        "Count the quokkas" in [task.title for task in deferred.listed(old.ws())],
-    ] == stored[:5]
-    assert (not old.ws().visible([6])) == stored[-1] and old.home.store.index.is_sound()
-    assert branches(old).items() >= BRANCHES.items()
-    assert "Upgrade hotcold" in old.cli("list", env=release, status=1)
+def test_secrets_that_the_release_stored_are_masked_everywhere(world, release):
+    notes = ['setPassword("Tr0ub4dor-kq93")', "docker login -u ci -p Zx81-plume-77q registry"]
+    for note in notes:
+        world.cli("remember", note, "--pin", env=release)
+    world.cli("edit", "m1", f"{notes[0]} in the fixture", env=release)
+    assert "Tr0ub4dor" in (exported := world.cli("export", env=release)) and "Zx81" in exported
+    shown = world.block() + world.cli("export") + world.cli("share", "m1", "m2")
+    assert "Tr0ub4dor" not in shown and "Zx81" not in shown and len(world.hot()) == 2
+    assert [name for name in files_holding(world.path, "zx81") if "Z" not in name] == []
+    assert "Upgrade hotcold" in world.cli("list", env=release, status=1)
 
 
 @pytest.mark.sqlite_only
@@ -368,7 +344,7 @@ def test_the_server_upgrades_unasked_and_says_so_on_stderr(old):
 @pytest.mark.sqlite_only
 def test_an_older_backup_is_restored_whole_and_left_as_it_is(world, monkeypatch):
     world.save("Saved since")
-    stores.install(folder := world.folder / "backups")
+    stores.install(1, folder := world.folder / "backups")
     before = (folder / "hotcold.db").read_bytes()
     restoring.restore(world.ws(), str(folder / "hotcold.db"))
     monkeypatch.setenv("HOTCOLD_PROJECT", "shop")

@@ -3,6 +3,7 @@
 `pytest --postgres` also runs the other tests there, but for those of the SQLite file itself.
 """
 
+import shutil
 import threading
 from contextlib import closing
 
@@ -19,7 +20,7 @@ from hotcold.service.memories import editing, forget, linking
 from hotcold.service.reports import browsing, status
 from hotcold.service.workspace import Workspace
 from hotcold.store.jobs import Job, Spending
-from tests.support import DAY, on_both
+from tests.support import on_both
 
 pytestmark = on_both
 
@@ -197,17 +198,16 @@ def test_the_loop_with_capture_and_expiry(world):
     assert "upload handler retry" in world.session().submit("Where did we leave off?")
     assert episodes.find(world.ws())[0].files == ("upload.py",)
     assert world.find("", memory_type="conversation")
-    world.ahead = 100 * DAY
-    world.work()
+    world.configure("turn_retention_days = 90")
+    world.work_on_days(100, 101, 102)
     assert world.find("", memory_type="conversation") == []
 
 
-def test_a_moved_folders_project_is_adopted_whole(world):
+def test_a_copied_folders_project_is_adopted_whole(world):
     number = world.save("The staging port is 6543")
     world.work(number, times=4)
     before, place = world.block(), world.project
-    (world.folder / "moved").mkdir()
-    world.project = place.rename(world.folder / "moved" / "shop")
+    world.project = shutil.copytree(place, world.folder / "copied" / "shop")
     assert world.block() == "" and adoption.adopt(world.ws(), str(place)).memories == 1
     assert world.block() == before and world.find("staging") == [number]
     assert status.hot_tier(world.ws())["hits"] == 4 and world.home.store.index.is_sound()

@@ -55,7 +55,9 @@ def test_no_disguise_gets_a_frame_through(stored):
     assert text.one_line(line) == line and len(line.splitlines()) <= 1
     for shown in (line, "Note " + text.indented(stored)):
         read = as_read(shown)
-        assert not re.search(r"<\s*/?\s*(hotcold|system[-_])|\[\s*m\d+(, m\d+)*\s*\]", read)
+        assert not re.search(r"<\s*/?\s*(hotcold|system[-_])", read)
+        # An index, as in grid[m1], is code and stays.
+        assert not re.search(r"(?<![\w\])])\[\s*m\d+(, m\d+)*\s*\]", read)
         assert not any(re.match(r"[\s>-]*hotcold:", each) for each in read.splitlines())
 
 

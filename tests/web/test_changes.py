@@ -34,7 +34,7 @@ def slow_store(site):
 
 
 def test_a_note_of_another_project_opens_under_that_projects_name(site, page):
-    rule = site.save("Keep replies short in every review", memory_type="preference")
+    rule = site.save("Keep replies short in every review", memory_type="preference", scope="global")
     (theirs,) = site.load({"content": "Pallets are wrapped twice", "project": "yard"})
     linking.link(site.ws(), theirs, rule)
     site.visit(page, "graph")

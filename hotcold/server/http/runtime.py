@@ -31,7 +31,7 @@ CALLER: ContextVar[Caller] = ContextVar("caller")
 
 class HttpRuntime:
     def __init__(self, home: str) -> None:
-        self.home_path = home
+        self.home_path, self.is_editors = home, False
         self.background = Background(home)
         self._idle: queue.LifoQueue[Home] = queue.LifoQueue()
         loaded = Loaded()
@@ -50,7 +50,7 @@ class HttpRuntime:
 
     @contextmanager
     def workspace(
-        self, project: str | None = None, *, starting: bool = False
+        self, project: str | None = None, *, starting: bool = False, by_id: bool = False
     ) -> Iterator[Workspace]:
         caller = CALLER.get()
         with self._borrowed(caller.viewer) as home, home.request():

@@ -1,6 +1,7 @@
-"""Moves one project into another: after a move, a new remote, or a first one."""
+"""Moves one project into another, where hotcold cannot tell that they are the same."""
 
 import os
+import shlex
 
 from hotcold import project as projects
 from hotcold.errors import AccessError, InputError, NotFoundError
@@ -18,25 +19,30 @@ def adopt(ws: Workspace, name: str) -> Scope:
         old = _other(ws, name, new)
         if store.db.is_multi_user and old.open and not new.open:
             raise AccessError(f"{old.address} is shared, and this project is yours alone.")
+        rules = [m.id for m in store.memories.each(Filters([old.id], ("preference",)))]
         for memory in store.memories.each(Filters([old.id], statuses=STATUSES)):
             store.memories.replace(memory, memory._replace(scope_id=new.id))
         store.scopes.dissolve(old.id, new.id)
+    from hotcold.service.memories import disputes
+
+    for rule in ws.visible(rules).values():
+        disputes.record(ws, rule, [m for m in disputes.rivals(ws, rule) if m.id not in rules])
     return old
 
 
 def hint(ws: Workspace) -> str | None:
     """Says, once, that this folder's memories are in the project that it used to be."""
-    key, now = f"project at:{ws.asked_for.root}", ws.asked_for.remote or ws.asked_for.root
-    before = ws.home.state.get(key)
-    if before == now or not ws.asked_for.root:
+    key, root = f"project at:{ws.asked_for.root}", ws.asked_for.root
+    now = [ws.asked_for.remote, ws.asked_for.marker]
+    if not root or ws.home.state.get(key) == now:
         return None
     ws.home.state.set(key, now)
-    was = {before, ws.asked_for.root} - {now}
-    for scope in ws.store.scopes.all():
-        if scope.address in was and scope.memories:
+    for scope, place in ws.store.scopes.once_in(root):
+        has_moved = scope.root != root and os.path.isdir(scope.root or "")
+        if place == root and scope.id != ws.project_id() and scope.memories and not has_moved:
             return (
-                f"hotcold: This folder is now {now}. `hotcold adopt` moves the earlier memories "
-                f"of {scope.address} there."
+                "hotcold: This folder used to hold another project. If its memories belong here, "
+                f"run `hotcold adopt {shlex.quote(scope.address)}`."
             )
     return None
 

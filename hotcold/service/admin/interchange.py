@@ -11,8 +11,8 @@ from typing import BinaryIO, NamedTuple
 from hotcold.errors import NotFoundError, StoreError
 from hotcold.filters import Filters
 from hotcold.hot import usage
-from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, Record, Usage
-from hotcold.service.memories import quotations
+from hotcold.model import Record, Usage
+from hotcold.service.memories import disputes, quotations
 from hotcold.service.workspace import Workspace
 from hotcold.store.forgotten import TEXT, digest
 from hotcold.store.store import Store
@@ -24,6 +24,10 @@ from hotcold.transfer.records import Destination
 __all__ = ["Part", "Report", "as_markdown", "export", "import_records", "json_lines", "recognise"]
 
 
+# How many imported notes are checked for conflicts: rules and pins first, and then the last.
+_COMPARED = 500
+
+
 class Part(NamedTuple):
     """What `list` would show. `notes` leaves out talk, and what is in the repository already."""
 
@@ -31,8 +35,9 @@ class Part(NamedTuple):
     notes: bool
 
     def keeps(self, memory: Record) -> bool:
-        is_section = memory.source in (DOCUMENT, HOST_LOADED_DOCUMENT)
-        return not (self.notes and (memory.is_talk or is_section or memory.is_the_repositorys))
+        return not (
+            self.notes and (memory.is_talk or memory.is_section or memory.is_the_repositorys)
+        )
 
 
 def export(
@@ -101,7 +106,16 @@ def import_records(
         ws.project, renamed or {}, ws.agent, ws.now, usage.moved, count, cleared, forgotten_too
     )
     if not dry_run:
-        return Importer(ws.store, to).run(items)
+        report = (importer := Importer(ws.store, to)).run(items)
+        new = importer.notes
+        for number in sorted(new, key=lambda n: (not new[n], -n))[:_COMPARED]:
+            for note in ws.visible([number]).values():
+                rivals = [m for m in disputes.rivals(ws, note) if disputes.are_at_odds(note, m)]
+                earlier = [rival for rival in rivals if rival.id not in new]
+                # Three or more that come together, and differ in one figure, are a list.
+                is_list = len(rivals) - len(earlier) > 1 and not new[number]
+                disputes.record(ws, note, earlier if importer.is_export or is_list else rivals)
+        return report
     with tempfile.TemporaryDirectory(prefix="hotcold-") as folder:
         path = os.path.join(folder, "copy.db")
         if not ws.home.on_postgres:

@@ -83,7 +83,7 @@ def replace_store(ws: Workspace, new: Store, reason: str, *, forgotten_too: bool
     """Put `new` in the live store's place."""
     home = ws.home
     there = Workspace(home.over(new), source=ws.source, project=ws.asked_for)
-    forgetting_again.keep_switches(there, home.withheld.switches())
+    forgetting_again.keep_switches(there)
     removed = 0 if forgotten_too else forgetting_again.apply(there, home.store_path)
     try:
         sound = not home.store.file.first_problem()

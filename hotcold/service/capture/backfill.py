@@ -1,6 +1,7 @@
 """Learns from the transcripts that the hosts already have. It can be stopped and run again."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -35,28 +36,28 @@ def unplaced(paths: list[Path]) -> list[Path]:
 
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:
-    """Oldest first, so that a later rule replaces an earlier one. Subagents' are left out."""
+    """Oldest first, so that a fork's copies are known. Subagents' are left out."""
     return sorted(
         (p.absolute() for p in paths if p.is_file() and not transcript.opening(str(p)).aside),
         key=lambda p: p.stat().st_mtime,
     )
 
 
-def learn(ws: Workspace, paths: list[Path], *, only_project: bool) -> Iterator[tuple[Path, bool]]:
-    """Yield each transcript, and whether it had anything new."""
+def learn(
+    ws: Workspace, paths: list[Path], *, only_project: bool
+) -> Iterator[tuple[Path, bool | None]]:
+    """Yield each transcript, and whether it had anything new: None if it cannot be placed."""
     catch_up.read_noted(ws.home, math.inf)
     for path in paths:
         began = transcript.opening(str(path))
-        there = (
-            Workspace(ws.home, source="capture", folder=began.folder, session=began.session[:200])
-            if began.folder and began.session
-            else None
-        )
-        if (
-            not there
-            or not there.capturing
-            or (only_project and there.project.root != ws.project.root)
-        ):
+        if not (began.folder and began.session):
+            yield path, False
+            continue
+        if not (there := _placed(ws, began, path.stat().st_mtime)):
+            yield path, False if only_project else None
+            continue
+        is_ours = there.project.root == ws.project.root and there.project_id() == ws.project_id()
+        if not there.capturing or (only_project and not is_ours):
             yield path, False
             continue
         before = transcripts.cursor_of(there, str(path)).read_to
@@ -73,3 +74,20 @@ def learn(ws: Workspace, paths: list[Path], *, only_project: bool) -> Iterator[t
         if fresh := transcripts.read_new(there, str(path), math.inf, past=True).read_to > before:
             housekeeping.after_turn(there, ending=True)
         yield path, fresh
+
+
+def _placed(ws: Workspace, began: transcript.Opening, written_at: float) -> Workspace | None:
+    """In the project that its folder held at the time, which may since have moved or gone."""
+    there = Workspace(ws.home, source="capture", folder=began.folder, session=began.session[:200])
+    folder, now = os.path.realpath(began.folder), there.asked_for
+    is_gone = not os.path.isdir(folder)
+    if not there.folder or not (now.born > written_at or (is_gone and not now.marker)):
+        return there
+    for scope, place in ws.store.scopes.once_in(folder):
+        if is_gone or scope.id != there.project_id():
+            project = ws.in_scope(scope.id).project._replace(checkout=place)
+            return Workspace(ws.home, source="capture", project=project, session=there.session)
+    is_any_off = ws.home.withheld.any_switched_off() or any(
+        mode != "on" for mode in ws.store.scopes.switches().values()
+    )
+    return None if is_gone and is_any_off and not there.project_id() else there

@@ -74,13 +74,34 @@ def expect(ws: Workspace) -> None:
         )
 
 
+def note_missed(ws: Workspace, own: str) -> None:
+    """Find the project's sessions that could leave no trace, as when the disk was full.
+
+    Their transcripts lie beside this session's `own`, and were written since the last start.
+    """
+    since = ws.store.sessions.last_start(ws.project_id() or 0, ws.session or "")
+    if not (since and own and ws.capturing and os.path.isdir(os.path.dirname(own))):
+        return
+    since = max(since, ws.home.withheld.set_up_at())
+    for entry in os.scandir(os.path.dirname(own)):
+        if entry.name.endswith(".jsonl") and entry.path != own and entry.stat().st_mtime > since:
+            from hotcold.capture.transcript import opening
+
+            began = opening(entry.path)
+            key = began.session[:200]
+            if began.folder and key and not (began.aside or ws.store.sessions.find(key)):
+                there = Workspace(ws.home, source="capture", folder=began.folder, session=key)
+                if there.asked_for.root == ws.asked_for.root:
+                    note_unread(there, entry.path)
+
+
 def read_recent(ws: Workspace, until: float) -> None:
     """Finish the transcripts of the project's last sessions, which may have crashed."""
     if not (project_id := ws.project_id()):
         return
     has_begun = False
     for key, path, read_to in ws.store.sessions.read_lately(project_id, _SESSIONS_TO_CATCH_UP):
-        if read_to >= (size := transcript_size(path)):
+        if (size := transcript_size(path)) in (0, read_to):
             continue
         # One step is always taken, since merely asking a distant database can use up the time.
         if not has_begun or time.monotonic() < until:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hotcold import text
@@ -10,9 +11,12 @@ from hotcold.capture import sections
 from hotcold.checkout import documents as files
 from hotcold.errors import InputError
 from hotcold.model import DOCUMENT, HISTORY, HOST_LOADED_DOCUMENT, Record
-from hotcold.service.capture.mirroring import Mirror
+from hotcold.service.capture import mirroring
 from hotcold.service.sharing import following
 from hotcold.service.workspace import Workspace
+from hotcold.store.forgotten import LINE, Mark, digest
+from hotcold.store.formats import format_3_sections
+from hotcold.text import hiding
 from hotcold.text.redact import redact
 
 MAX_FILES = 300
@@ -78,7 +82,7 @@ def _mirror(
 ) -> None:
     stamp, checkout = ws.stamp_of(path), ws.project.checkout or ""
     try:
-        found = sections.cut(path, _read(path, checkout)) if stamp and not ignored else []
+        whole = _read(path, checkout) if stamp and not ignored else ""
     except (InputError, OSError) as error:
         learnt.problems.append(f"{path} was skipped: {error}")
         with ws.store.write():
@@ -94,17 +98,52 @@ def _mirror(
         updated_at=ws.now,
     )
     with ws.store.write():
-        mirror, current = Mirror(ws, ws.store.memories.from_document(scope_id, path)), []
-        for section in found:
-            former = [blank._replace(ref=k, content=said) for k, said in section.formerly.items()]
-            forgotten = [m for m in former if not forgotten_too and ws.store.forgotten.covers(m)]
-            gone = [*forgotten, *filter(mirror.is_overruled, former)]
-            if content := section.without(memory.content for memory in gone):
-                current.append(blank._replace(content=content, ref=section.key))
+        marks, stored, overruled = ws.store.forgotten, list[Record](), set[str]()
+        found = list(sections.cut(path, hiding.masker(marks.purged())(whole)))
+        for content in format_3_sections.take_forgotten(marks, scope_id, path, whole, found):
+            marks.add(Mark(digest(LINE, p), scope_id, ws.now) for p in sections.pieces(content))
+        for memory in ws.store.memories.from_document(scope_id, path):
+            wordings = mirroring.overruled_wordings(ws, memory)
+            overruled.update(*map(sections.pieces, wordings))
+            stored += [] if wordings else [memory]
+        current = []
+        for old, content in _paired(stored, found):
+            # What a section has kept all along is its own, though a forgotten one said it too.
+            own = sections.pieces(old.content) if old and old.status == "active" else set()
+            fresh = {digest(LINE, piece): piece for piece in sections.pieces(content) - own}
+            marked = marks.among(fresh, scope_id) if fresh else set()
+            if forgotten_too and marked:
+                marks.remove(list(marked), scope_id)
+                marked = set()
+            gone = {piece for mark, piece in fresh.items() if mark in marked or piece in overruled}
+            if kept := sections.without(content, gone) if gone else content:
+                current.append((old, blank._replace(content=kept, ref=sections.title(kept))))
             else:
-                learnt.counts["left forgotten" if forgotten else "unchanged"] += 1
-        learnt.counts.update(mirror.align(current, forgotten_too=forgotten_too))
+                learnt.counts["left forgotten" if marked else "unchanged"] += 1
+        learnt.counts.update(mirroring.align(ws, stored, current, forgotten_too=forgotten_too))
         ws.store.scopes.note_document(scope_id, path, stamp)
+
+
+def _paired(stored: list[Record], found: list[str]) -> list[tuple[Record | None, str]]:
+    """Each section with the memory that has its text, or most of it, or else its heading."""
+    left = sorted(stored, key=lambda memory: (memory.status != "active", memory.id))
+    pairs: dict[int, Record] = {}
+    tests: tuple[Callable[[str, str], bool], ...] = (
+        lambda old, new: old == new,
+        lambda old, new: sections.body(old) == sections.body(new),
+        lambda old, new: (
+            sections.title(old) == sections.title(new) and sections.is_version(old, new)
+        ),
+        sections.is_version,
+        lambda old, new: sections.title(old) == sections.title(new),
+    )
+    for test in tests:
+        for place, content in enumerate(found):
+            matches = (memory for memory in left if test(memory.content, content))
+            if place not in pairs and (old := next(matches, None)):
+                pairs[place] = old
+                left.remove(old)
+    return [(pairs.get(place), content) for place, content in enumerate(found)]
 
 
 def _read(path: str, checkout: str) -> str:

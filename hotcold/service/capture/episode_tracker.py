@@ -1,6 +1,7 @@
 """Batches a session's requests, edits and commands into episodes, and notes what is left open."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from hotcold import text
@@ -107,7 +108,7 @@ class EpisodeTracker:
             if "git " in command and (renamed := re.search(_NEW_BRANCH, command)):
                 self._touch(branch=renamed[1])
 
-    def save(self, work: Work | None) -> None:
+    def save(self, work: Work | None, masked: Callable[[str], str]) -> None:
         self._conclude()
         journal, current = self._ws.store.journal, self._episode
         if work and work.passed:
@@ -115,7 +116,7 @@ class EpisodeTracker:
         if work and (last := self.last_work()):
             after = last if self._next_step is None else last._replace(next_step=self._next_step)
             if last.session == self._ws.session:
-                failing = work.failures.still_failing()
+                failing = masked(work.failures.still_failing())
                 after = after._replace(failing=failing, uncommitted=tuple(work.uncommitted))
             if last is current:
                 current = after

@@ -6,11 +6,12 @@ from collections import Counter
 
 from hotcold import text
 from hotcold.checkout import commits
-from hotcold.checkout.git import Git
+from hotcold.git import Git
 from hotcold.model import COMMIT, HISTORY, MAX_LABEL, Record
 from hotcold.service.capture.mirroring import overruled_wordings
 from hotcold.service.memories import quotations
 from hotcold.service.workspace import Workspace
+from hotcold.text import hiding
 from hotcold.text.redact import redact
 
 MAX_COMMITS = 2000
@@ -102,7 +103,7 @@ def _less_forgotten(ws: Workspace, draft: Record) -> str:
     if ws.store.forgotten.covers(draft):
         return ""
     is_gone = quotations.taken_back(ws.store, draft.scope_id, [draft.content])
-    return quotations.without(draft.content, is_gone)
+    return hiding.masker(ws.store.forgotten.purged())(quotations.without(draft.content, is_gone))
 
 
 def _bring_up_to_date(ws: Workspace, old: Record, draft: Record) -> str:

@@ -8,31 +8,17 @@ from hotcold.times import DAY
 
 _EXPIRED_AT_ONCE = 10
 _CHECK_SECONDS = 2
-_CREDIBLE_GAP_DAYS, _SESSIONS_THAT_AGREE = 120, 3
+_DAYS_THAT_AGREE, _SESSIONS_ASKED = 3, 2000
 
 
 def after_turn(ws: Workspace, *, ending: bool) -> None:
-    """Close episodes that are over, and drop a few captured turns that have had their time."""
-    memories, days = ws.store.memories, ws.settings.turn_retention_days
-    before, limit = ws.now - days * DAY, _EXPIRED_AT_ONCE * (10 if ending else 1)
-    searches = (memories.expired_turns, memories.expired_episodes) if days else ()
-
-    def expired() -> list[list[Record]]:
-        return ws.store.gather(lambda search: search(before, limit), searches)
-
-    # Mostly there is nothing to do, which can be seen in one round trip and with no lock.
-    ws.store.expect(expired, lambda: _is_the_time_credible(ws), lambda: ending or _shown(ws))
-    over, places = _over(ws, ending), {m.scope_id for found in expired() for m in found}
-    is_due = bool(places) and _is_the_time_credible(ws)
-    if over:
+    """Close episodes that are over, and drop a few turns that are past any retention time."""
+    if _over(ws, ending):
         with ws.writing_here(durable=False):
-            ws.store.expect(ws.store.forgotten.any)
             for episode in _over(ws, ending):
                 episodes.finish(ws, episode)
-    if is_due:
-        with ws.store.write(durable=False, parts=sorted(places)):
-            turns, quoting = ([m for m in found if m.scope_id in places] for found in expired())
-            _expire(ws, before, turns, quoting)
+    if days := ws.settings.turn_retention_days:
+        _expire(ws, _credible_now(ws) - days * DAY, _EXPIRED_AT_ONCE * (10 if ending else 1))
 
 
 def _over(ws: Workspace, ending: bool) -> list[Episode]:
@@ -51,22 +37,28 @@ def _shown(ws: Workspace) -> dict[int, Record]:
     return ws.visible({entry.memory_id for entry in ws.session_entries()})
 
 
-def _is_the_time_credible(ws: Workspace) -> bool:
-    """After a long gap it may be the clock that is wrong, so a few sessions must agree on it."""
-    earliest = ws.store.sessions.earliest_of_last(_SESSIONS_THAT_AGREE + 1)
-    return ws.now - (earliest or 0) < _CREDIBLE_GAP_DAYS * DAY
+def _credible_now(ws: Workspace) -> float:
+    """The clock may be wrong, so only time that the last few days of work agree on has passed."""
+    days: dict[float, float] = {}
+    for start in ws.store.sessions.starts(_SESSIONS_ASKED):
+        days.setdefault(start // DAY, start)
+        if len(days) == _DAYS_THAT_AGREE:
+            return min(ws.now, *days.values())
+    return 0
 
 
-def _expire(ws: Workspace, before: float, turns: list[Record], quoting: list[Record]) -> None:
-    if turns:
-        ws.store.memories.delete_unshown(turns)
-    if turns or quoting:
-        ws.store.injected.drop_quotations_before(before)
-    for memory in quoting:
-        from hotcold.service.memories import quotations
+def _expire(ws: Workspace, before: float, limit: int) -> None:
+    memories = ws.store.memories
+    if not (memories.expired_turns(before, 1) or memories.expired_episodes(before, 1)):
+        return
+    from hotcold.service.memories import quotations
 
-        for episode in ws.store.journal.episodes(memory_id=memory.id):
-            quotations.unquote(ws, episode)
+    with ws.store.write(durable=False):
+        memories.delete_unshown(turns := memories.expired_turns(before, limit))
+        ws.store.injected.drop_quoting(turn.uid for turn in turns)
+        for memory in memories.expired_episodes(before, limit):
+            for episode in ws.store.journal.episodes(memory_id=memory.id):
+                quotations.unquote(ws, episode)
 
 
 def check_notes(ws: Workspace) -> None:

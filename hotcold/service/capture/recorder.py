@@ -7,7 +7,7 @@ from typing import Any
 
 from hotcold import project, text
 from hotcold.capture import speech, statements
-from hotcold.capture.activity import asks_to_forget
+from hotcold.capture.activity import forgets, is_request_to_forget
 from hotcold.capture.calls import touched_file
 from hotcold.capture.fixes import Fixed
 from hotcold.capture.transcript import Event
@@ -18,22 +18,33 @@ from hotcold.service.capture import templates
 from hotcold.service.capture.episode_tracker import EpisodeTracker
 from hotcold.service.ledger import Account
 from hotcold.service.workspace import Workspace
+from hotcold.store import texts
 from hotcold.store.checks import Check
+from hotcold.store.memories import Change
+from hotcold.text import hiding
 from hotcold.text.redact import redact
 
 # How many terms beyond the routine make a turn worth keeping.
 _PROMPT_TERMS, _REPLY_TERMS, _UNPROMPTED_REPLY_TERMS = 3, 4, 12
+_CLOCK_SLACK_SECONDS = 60
 
 
 class Recorder:
-    """Make one inside a write, for one run of events. `state` goes with the transcript's cursor."""
+    """Make one inside a write, for one run of events. `state` goes with the transcript's cursor.
 
-    def __init__(self, ws: Workspace, page: Account, state: dict[str, Any]) -> None:
+    Only what is typed in a `live` session takes effect unreviewed.
+    """
+
+    def __init__(self, ws: Workspace, page: Account, state: dict[str, Any], *, live: bool) -> None:
+        self._live = live
+        marks = ws.store.sessions.private_marks(page.session.key)
+        self._masked = hiding.masker([*marks, *ws.store.forgotten.purged()])
         self._ws, self._page, self._scope_id = ws, page, page.session.scope_id
         self._state = state
         self._episodes = EpisodeTracker(ws, self._scope_id, state)
         self._engaged = bool(state.get("engaged"))
         self._forgetting = bool(state.get("forgetting"))
+        self._asked_to_forget_at = float(state.get("asked_to_forget_at", 0))
         self._turns: dict[str, Record] = {}
         self._fixes: list[Fixed] = []
         shown = ws.store.search.terms_of(n for n, kinds in page.kinds.items() if kinds)
@@ -41,8 +52,8 @@ class Recorder:
             terms for joined in shown.values() if (terms := speech.without_stop_words(joined))
         ]
 
-    def record(self, events: list[Event]) -> dict[str, Any]:
-        """Return the state to go on from."""
+    def record(self, events: list[Event], saves: dict[str, list[int]]) -> dict[str, Any]:
+        """Return the state to go on from. `saves` are the notes that each call saved."""
         work = Work(self._state, self._checkout(events))
         cleared = self._clearing()
         for event in self._without_forgetting(events):
@@ -50,13 +61,15 @@ class Recorder:
             # A subagent's talk is a draft of its report, but its edits and fixes are real work.
             if event.kind in ("prompt", "feedback", "reply") and not event.aside:
                 said = speech.without_injections(redact(event.text[: 8 * speech.MAX_TURN_CHARS]))
-                said = cleared(said)
+                said = self._masked(cleared(said))
                 if event.kind == "reply":
                     self._reply(speech.without_echoes(said, self._shown), work)
                 elif said := speech.unwrapped(said):
                     self._prompt(said, vouched=not work.is_foreign(event.key))
             elif event.kind == "call" and not event.aside:
                 self._episodes.went_on()
+            elif event.kind == "result" and event.key in saves:
+                self._note_origin(saves[event.key])
             for step in work.follow(event):
                 self._step(step)
         self._propose_fixes("")
@@ -65,40 +78,59 @@ class Recorder:
         twins = store.gather(store.memories.same_text, turns)
         store.memories.add([turn for turn, twin in zip(turns, twins, strict=True) if not twin])
         # A subagent's own state knows nothing of what its parent left open.
-        self._episodes.save(None if all(event.aside for event in events) else work)
+        self._episodes.save(None if all(event.aside for event in events) else work, self._masked)
         return {
-            **work.state,
+            **texts.throughout(work.state, self._masked),
             **self._episodes.state,
             "engaged": self._engaged,
             "forgetting": self._forgetting,
+            "asked_to_forget_at": self._asked_to_forget_at,
         }
 
     def _without_forgetting(self, events: list[Event]) -> list[Event]:
-        """An exchange about forgetting something names it, so none of that exchange is kept."""
+        """An exchange in which something was forgotten names it, so none of its talk is kept."""
         exchanges: list[list[Event]] = [[]]
         for event in events:
             if event.kind == "prompt":
                 exchanges.append([])
             exchanges[-1].append(event)
         kept = []
-        for place, exchange in enumerate(exchanges):
-            self._forgetting = (self._forgetting and not place) or any(
-                map(asks_to_forget, exchange)
+        for exchange in filter(None, exchanges):
+            if (first := exchange[0]).kind == "prompt":
+                self._forgetting = False
+                self._asked_to_forget_at = self._time(first) * is_request_to_forget(first.text)
+            since = self._asked_to_forget_at - _CLOCK_SLACK_SECONDS
+            self._forgetting |= any(map(forgets, exchange)) or (
+                bool(self._asked_to_forget_at) and self._ws.store.forgotten.any_since(since)
             )
-            # Files that it also changed are still work.
-            kept += [e for e in exchange if not self._forgetting or _is_an_edit(e)]
+            # A host that reports each prompt by itself has yet to say what came of it.
+            if not (self._asked_to_forget_at and len(events) == 1 and first.kind == "prompt"):
+                # Files that it also changed are still work.
+                kept += [e for e in exchange if not self._forgetting or _is_an_edit(e)]
         return kept
 
+    def _note_origin(self, ids: list[int]) -> None:
+        """So that `forget` knows the exchange, whatever the host told the server of its session."""
+        at = self._episodes.at
+        detail = {"session": self._ws.session, "said_at": at}
+        for note in self._ws.visible(ids).values():
+            self._ws.store.memories.note(note.id, Change(at, "said", "capture", detail))
+
+    def _time(self, event: Event) -> float:
+        with suppress(ValueError, OverflowError, OSError):
+            return max(1.0, min(self._ws.now, datetime.fromisoformat(event.at).timestamp()))
+        return self._episodes.at
+
     def _clearing(self) -> Callable[[str], str]:
-        """Drops what was forgotten or rejected, whether it is said again or only read again."""
+        """Drops what was forgotten, whether it is said again or only read again."""
         if not (forgotten := self._ws.store.forgotten).any():
             return lambda said: said
         from hotcold.service.memories import quotations
-        from hotcold.store.forgotten import SAID, digest
+        from hotcold.store.forgotten import of_sentence
 
         def cleared(said: str) -> str:
             whole = text.clip(speech.unwrapped(said), speech.MAX_TURN_CHARS)
-            if forgotten.among([digest(SAID, whole)], self._scope_id):
+            if forgotten.among(of_sentence(whole), self._scope_id):
                 return ""
             return quotations.without(
                 said, quotations.taken_back(self._ws.store, self._scope_id, [said])
@@ -115,8 +147,7 @@ class Recorder:
 
     def _place(self, event: Event) -> None:
         tracker = self._episodes
-        with suppress(ValueError, OverflowError, OSError):
-            tracker.at = max(1.0, min(self._ws.now, datetime.fromisoformat(event.at).timestamp()))
+        tracker.at = self._time(event)
         # The host calls a detached head HEAD.
         tracker.branch = (
             (event.branch or self._page.session.branch) if event.branch != "HEAD" else None
@@ -130,21 +161,21 @@ class Recorder:
         self._retract(split)
         said, scripted = split.own, self._episodes.scripted
         found = [] if scripted else statements.statements(said)
-        for statement in found:
-            if self._was_saved(statement.text):
-                continue
+        unsaved = [statement for statement in found if not self._was_saved(statement.text)]
+        for statement in unsaved:
             draft = self._memory(
                 statement.text, statement.memory_type, author="user", files=statement.files
             )
             if statement.scope == "global":
                 draft = draft._replace(scope_id=self._ws.ensure_scope("global"))
-            self._propose(draft, is_sure=statement.is_sure and vouched)
+            self._propose(draft, is_sure=statement.is_sure and vouched and self._live)
         terms = speech.substance(said)
         only_a_rule = any(s.is_sure and len(s.text) > 0.7 * len(said) for s in found)
         is_request = not only_a_rule and bool(len(terms) >= _PROMPT_TERMS or (found and terms))
         # The reply to a rule merely agrees to it, and "carry on" continues whatever was under way.
         self._engaged = is_request or (self._engaged and not only_a_rule)
-        if is_request:
+        # The words of a rule are kept as talk unless they are in effect just as they were said.
+        if is_request or (only_a_rule and not (self._live and vouched and unsaved == found)):
             self._keep(SCRIPT if scripted else "user", said)
         self._episodes.prompted(said, is_request=is_request)
 
@@ -183,10 +214,10 @@ class Recorder:
         elif isinstance(step, Edited):
             self._episodes.edited(step.path)
         elif isinstance(step, Ran):
-            self._episodes.ran(step.command, failed=step.failed)
+            self._episodes.ran(self._masked(step.command), failed=step.failed)
         elif isinstance(step, Committed):
-            self._episodes.committed(step.subject)
-        else:
+            self._episodes.committed(self._masked(step.subject))
+        elif self._masked(step.command) == step.command:
             self._ws.store.checks.add(Check(self._page.session.id, *step, self._episodes.at))
 
     def _keep(self, author: str, said: str) -> None:
@@ -197,7 +228,8 @@ class Recorder:
         """The reply that follows a pass can only be taken to be about the last error."""
         for fix in self._fixes:
             if note := fix.explained(reply if fix is self._fixes[-1] else "").note():
-                self._propose(self._memory(note, "bugfix", files=tuple(fix.files)), is_sure=False)
+                draft = self._memory(self._masked(note), "bugfix", files=tuple(fix.files))
+                self._propose(draft, is_sure=False)
         self._fixes = []
 
     def _propose(self, draft: Record, *, is_sure: bool) -> None:

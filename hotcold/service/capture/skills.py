@@ -5,13 +5,12 @@ from collections import Counter
 from hotcold import text
 from hotcold.checkout.skills import Finder, Installed
 from hotcold.filters import Filters
-from hotcold.model import HOST_LOADED_DOCUMENT, STATUSES, Record
+from hotcold.model import HOST_LOADED_DOCUMENT, INSTALLED, STATUSES, Record
 from hotcold.paths import relative_path
-from hotcold.service.capture.mirroring import Mirror
+from hotcold.service.capture import mirroring
 from hotcold.service.workspace import Workspace
 from hotcold.text.redact import redact
 
-_TAG = "installed"
 _DESCRIPTION_CHARS = 1500
 
 
@@ -23,14 +22,23 @@ def learn(ws: Workspace, *, forgotten_too: bool) -> tuple[Counter[str], list[str
             scope_id, current = ws.ensure_scope(scope), dict[object, Record]()
             for memory in (_memory(ws, scope_id, each) for each in found):
                 current.setdefault(memory.ref, memory)
-            indexed = ws.store.memories.each(Filters([scope_id], tags=(_TAG,), statuses=STATUSES))
+            indexed = ws.store.memories.each(
+                Filters([scope_id], tags=(INSTALLED,), statuses=STATUSES)
+            )
             stored = [memory for memory in indexed if memory.source == HOST_LOADED_DOCUMENT]
             # Each version of a plugin has a folder of its own.
             for old in stored:
                 if (new := current.get(old.ref)) and new.files != old.files:
                     ws.store.memories.replace(old, old._replace(files=new.files))
-            mirror = Mirror(ws, ws.store.memories.get(old.id for old in stored).values())
-            counts.update(mirror.align(current.values(), forgotten_too=forgotten_too))
+            known = dict[object, Record]()
+            for old in ws.store.memories.get(old.id for old in stored).values():
+                if not (wordings := mirroring.overruled_wordings(ws, old)):
+                    known[old.ref] = old
+                elif old.ref in current and current[old.ref].content in wordings:
+                    del current[old.ref]
+                    counts["unchanged"] += 1
+            pairs = [(known.get(ref), memory) for ref, memory in current.items()]
+            counts.update(mirroring.align(ws, known.values(), pairs, forgotten_too=forgotten_too))
     return counts, list(dict.fromkeys(finder.problems))
 
 
@@ -40,7 +48,7 @@ def _memory(ws: Workspace, scope_id: int, found: Installed) -> Record:
     return Record(
         f"{title}\n{text.clip(text.one_line(redact(found.description)), _DESCRIPTION_CHARS)}",
         memory_type="reference",
-        tags=(_TAG, found.kind),
+        tags=(INSTALLED, found.kind),
         files=(relative_path(text.well_formed(found.file), ws.project.checkout),),
         source=HOST_LOADED_DOCUMENT,
         ref=title,

@@ -3,7 +3,7 @@
 import math
 
 from hotcold.errors import InputError
-from hotcold.project import Project
+from hotcold.project import Project, worktrees
 from hotcold.service.capture import catch_up, withholding
 from hotcold.service.workspace import Workspace
 
@@ -19,10 +19,13 @@ def set_mode(ws: Workspace, mode: str) -> None:
     catch_up.read_noted(ws.home, math.inf)
     catch_up.read_recent(ws, math.inf)
     with ws.store.write():
-        ws.store.scopes.set_mode(ws.ensure_scope("project"), mode)
+        ws.store.scopes.set_mode(scope_id := ws.ensure_scope("project"), mode)
+        # So that their transcripts are known for this project's, even once they are removed.
+        ws.store.scopes.note_places(scope_id, worktrees(ws.project) if ws.project.born else [])
     ws.keep_mode(mode)
     for span in list(ws.home.withheld.spans()) if mode == "on" else ():
-        if span.is_open and Project(*span.project).root == ws.project.root:
+        there = Workspace(ws.home, source=ws.source, project=Project(*span.project))
+        if span.is_open and there.project_id() == ws.project_id():
             withholding.close(ws.home, span.path)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +22,7 @@ from hotcold.service.journal import episodes
 from hotcold.service.ledger import Account
 from hotcold.service.workspace import Workspace
 from hotcold.store.sessions import Cursor
+from hotcold.text import hiding
 from hotcold.text.terms import content_terms
 
 # Each chunk is one transaction, so other writers never wait long and a kill loses nothing.
@@ -28,24 +30,36 @@ _CHUNK_BYTES = 2 * 2**20
 # In PostgreSQL each turn costs round trips, so a chunk has about as many as take this long.
 _STEP_SECONDS, _FIRST_STEP_TURNS, _MOST_STEP_TURNS = 0.5, 8, 512
 _RECENT_FILES = 20
+# The end of what was read is compared, to notice that a file was rewritten.
+_SEALED_BYTES = 4096
 _REPLIES_CHECKED_FOR_REUSE = 30
 _SUFFIXES = {"result": ":result", "feedback": ":feedback"}
 
 
 def read_new(
-    ws: Workspace, path: str, until: float, *, past: bool = False, own: bool = False
+    ws: Workspace,
+    path: str,
+    until: float,
+    *,
+    past: bool = False,
+    own: bool = False,
+    resumed: bool = False,
 ) -> Cursor:
     """Read on from the saved cursor, until the end or until `until` on the monotonic clock.
 
     A `past` session is captured, but moves no clock and earns no memory anything. Only a session's
-    `own` hook runs in its worktree, and so knows its branch.
+    `own` hook runs in its worktree, and so knows its branch. What an unknown session held when it
+    was `resumed` may be of any age.
     """
     ws.home.expect(partial(cursor_of, ws, path))
     cursor, turns = cursor_of(ws, path), _FIRST_STEP_TURNS if ws.home.on_postgres else 0
+    old = cursor.state.get("old", 0)
+    if (past or resumed) and not _is_live(ws):
+        old = transcript_size(path)
     while is_behind(cursor):
         began = time.monotonic()
         withheld = withholding.extent(ws.home, path) - cursor.read_to
-        budget = min(withheld, _CHUNK_BYTES) if withheld > 0 else _CHUNK_BYTES
+        budget = min(size for size in (withheld, old - cursor.read_to, _CHUNK_BYTES) if size > 0)
         events, read_to = transcript.read(path, cursor.read_to, budget, turns)
         if read_to == cursor.read_to:
             break
@@ -57,7 +71,8 @@ def read_new(
             branch = ws.project.branch if own else page.session.branch or named
             if branch != page.session.branch:
                 page.update(branch=branch)
-            cursor = Cursor(path, read_to, _enter(ws, page, cursor, events, past, withheld > 0))
+            state = _enter(ws, page, cursor, events, past, withheld > 0, cursor.read_to >= old)
+            cursor = Cursor(path, read_to, state | {"old": old, "seal": _seal(path, read_to)})
             if not ws.capturing and withheld < read_to - latest.read_to:
                 withholding.keep(ws, path, read_to)
             ws.store.sessions.save_cursor(page.session.id, cursor)
@@ -100,8 +115,38 @@ def end_turn(ws: Workspace, last_message: str) -> None:
 
 def cursor_of(ws: Workspace, path: str) -> Cursor:
     cursor = ws.store.sessions.cursor(ws.session or "", path)
-    # A file that has shrunk was rewritten. Lines that were counted are known by their uuids.
-    return cursor if cursor and cursor.read_to <= transcript_size(path) else Cursor(path, 0, {})
+    # A file that was rewritten is read again. Lines that were counted are known by their uuids.
+    return cursor if cursor and _is_intact(cursor) else Cursor(path, 0, {})
+
+
+def note_private(ws: Workspace, prompt: str) -> None:
+    """At once, since the assistant may save a note before the transcript is read."""
+    if ws.session and (marks := hiding.private_marks(prompt)):
+        with ledger.account(ws) as page:
+            ws.store.sessions.add_private_marks(page.session, marks)
+
+
+def _is_live(ws: Workspace) -> bool:
+    """Whether hooks have seen the session going on."""
+    session = ws.stored_session()
+    return bool(session and (session.tick is not None or session.host_pid))
+
+
+def _is_intact(cursor: Cursor) -> bool:
+    if not cursor.read_to or cursor.read_to > transcript_size(cursor.path):
+        return not cursor.read_to
+    if "seal" in cursor.state:
+        return bool(cursor.state["seal"] == _seal(cursor.path, cursor.read_to))
+    return _last_read(cursor.path, cursor.read_to).endswith(b"\n")
+
+
+def _seal(path: str, read_to: int) -> int:
+    return zlib.crc32(_last_read(path, read_to))
+
+
+def _last_read(path: str, read_to: int) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(read_to - file.seek(max(0, read_to - _SEALED_BYTES)))
 
 
 def is_behind(cursor: Cursor) -> bool:
@@ -152,6 +197,7 @@ def _enter(
     events: list[Event],
     past: bool = False,
     withheld: bool = False,
+    live: bool = True,
 ) -> dict[str, Any]:
     """Return the state to save with the cursor."""
     activity = Activity(cursor.state)
@@ -159,6 +205,9 @@ def _enter(
     fresh, is_copying = _unread(ws, page, events, bool(cursor.state.get("copying")))
     if ws.mode == "off":
         return {}  # Its lines are claimed, so that they are not captured once hotcold is on again.
+    prompts = (event.text for event in events if event.kind in ("prompt", "feedback"))
+    if marks := set[str]().union(*map(hiding.private_marks, prompts)):
+        ws.store.sessions.add_private_marks(page.session, marks)
     if withheld and ws.capturing:
         return activity.state
     if not past:
@@ -178,7 +227,12 @@ def _enter(
     if fresh and ws.capturing:
         if os.path.basename(cursor.path).startswith("agent-"):
             fresh = [event._replace(aside=True) for event in fresh]
-        state |= Recorder(ws, page, cursor.state).record(fresh)
+        saves = {
+            event.key: ids
+            for event, found in followed
+            if (ids := [number for kind, number in found if kind == "saved"]) and not past
+        }
+        state |= Recorder(ws, page, cursor.state, live=live).record(fresh, saves)
     elif ws.capturing:
         state = cursor.state | state
     if activity.files:

@@ -23,6 +23,7 @@ CLAIMS = {
     "earned": "It has earned its place by use.",
     "decision": "It is a key decision.",
     "working": "It goes with the work in hand.",
+    "disputed": "It may conflict with a note that is in the block.",
 }
 IN_HAND = CLAIMS["working"]
 
@@ -86,7 +87,7 @@ class Context:
         return other
 
     def screened(self, memories: list[Record]) -> list[Record]:
-        return list(dict.fromkeys(filter(None, map(self.screen.passed, memories))))
+        return list({m.id: m for memory in memories for m in self.screen.passed(memory)}.values())
 
     def sizes(self) -> dict[int, int]:
         """The characters taken by each memory in the block."""
@@ -140,11 +141,15 @@ class Context:
         )
 
     def _claiming(self, contenders: list[Contender]) -> list[Contender]:
-        return [
-            contender._replace(memory=memory)
-            for contender in contenders
-            if contender.claim and (memory := self.screen.passed(contender.memory))
-        ]
+        """A note in dispute with one that has a claim is shown beside it."""
+        claimants = {c.memory.id: c for c in contenders if c.claim}
+        passed = {n: self.screen.passed(c.memory) for n, c in claimants.items()}
+        rivals = {
+            memory.id: claimants[number]._replace(memory=memory, claim="disputed", earned=False)
+            for number, memories in passed.items()
+            for memory in memories
+        }
+        return list((rivals | {n: c for n, c in claimants.items() if n in rivals}).values())
 
     def _unplaced(self) -> list[tuple[Contender, Record | None]]:
         shown = {memory.id: memory for memory in self.shown()}

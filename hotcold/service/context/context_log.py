@@ -21,7 +21,10 @@ def record(ws: Workspace, page: Account, moment: str, lines: Sequence[Line]) -> 
     present = {None, *ws.store.memories.existing(filter(None, ids))}
     ws.store.injected.add(
         [
-            InjectedLine(page.session.id, ws.now, moment, place, number, line.reason, line.text)
+            InjectedLine(
+                *(page.session.id, ws.now, moment, place, number),
+                *(line.reason, line.text, " ".join(line.quotes)),
+            )
             for place, (number, line) in enumerate(zip(ids, lines, strict=True))
             if number in present
         ]

@@ -35,12 +35,16 @@ _LOOKS_BACK = (
 
 
 class LastWork(NamedTuple):
-    """One session's work on a branch. `last` is its latest episode, and holds the loose ends."""
+    """One session's work on a branch. `last` is its latest episode, and holds the loose ends.
+
+    `uids` are those of all its episodes.
+    """
 
     last: Episode
     requests: list[str]
     outcome: str
     files: list[str]
+    uids: tuple[str, ...]
 
     @property
     def task(self) -> str:
@@ -91,6 +95,7 @@ def deferred(ws: Workspace) -> list[Line]:
             text.one_line(f"Deferred d{task.id}: {text.clip(task.title, 200)}"),
             None,
             "It was put off, and is still open.",
+            (task.uid,),
         )
         for task in tasks[-_TASKS_SHOWN:]
     ]
@@ -126,6 +131,7 @@ def last_work(ws: Workspace, *, own: bool) -> LastWork | None:
         titles,
         THEN.join(dict.fromkeys(results[:1] + results[-1:])),
         list(dict.fromkeys(path for e in reversed(sitting) for path in _own_files(e))),
+        tuple(episode.uid for episode in sitting),
     )
 
 
@@ -161,7 +167,7 @@ def _uncommitted(ws: Workspace, episode: Episode) -> list[str]:
     paths = list(filter(_is_own, episode.uncommitted))
     if not (paths and ws.project.checkout):
         return []
-    from hotcold.checkout.git import Git
+    from hotcold.git import Git
 
     git = Git(ws.project.checkout, time.monotonic() + _GIT_SECONDS)
     try:
@@ -193,9 +199,8 @@ def _line(work: LastWork, uncommitted: list[str], reason: str) -> Line:
         "Next, the user said" if last.next_step.startswith('"') else "Next": last.next_step,
     }
     told = " ".join(f"{name}: {_stopped(part)}" for name, part in parts.items() if part)
-    return Line(
-        text.one_line(f"Last work ({times.day(last.active_at)}{where}). {told}"), None, reason
-    )
+    said = text.one_line(f"Last work ({times.day(last.active_at)}{where}). {told}")
+    return Line(said, None, reason, work.uids)
 
 
 def _stopped(part: str) -> str:

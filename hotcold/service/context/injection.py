@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from hotcold.errors import AccessError, StoreBusyError
+from hotcold.errors import AccessError, StoreBusyError, StoreError
 from hotcold.hot import render
 from hotcold.service import ledger
 from hotcold.service.context import context_log, conversation, tier
@@ -64,7 +64,7 @@ def on_request(ws: Workspace) -> str:
     if not ws.settings.inject_on_start:
         return SWITCHED_OFF
     context = Context(ws)
-    with ws.waiting(1), suppress(StoreBusyError, AccessError), ledger.account(ws) as page:
+    with ws.waiting(1), suppress(StoreError, AccessError), ledger.account(ws) as page:
         _enter(ws, page, context, ())
         context_log.record(ws, page, "request", context.block_lines())
         page.note_work()

@@ -219,15 +219,15 @@ def _offer(
 
     screen, sound = Screen(ws), dict[int, Found]()
     for matched, reason in found:
-        if not (memory := screen.passed(matched)):
-            continue
-        unreviewed = memory.status == "candidate" and memory.source != MODEL
-        if (ws.may_inject(memory) or unreviewed) and not ws.has_said(memory):
-            sound.setdefault(memory.id, (memory, reason))
+        unreviewed = matched.status == "candidate" and matched.source != MODEL
+        if len(sound) < most and (ws.may_inject(matched) or unreviewed):
+            for memory in screen.passed(matched):
+                if not ws.has_said(memory):
+                    sound.setdefault(memory.id, (memory, reason))
     known = conversation.in_context(ws, chat) if sound and ws.session else set()
     lines = [
         Line(screen.entries.line(_shortened(memory, about)), memory, reason)
-        for memory, reason in list(sound.values())[:most]
+        for memory, reason in sound.values()
         if memory.id not in known
     ]
     framed = []

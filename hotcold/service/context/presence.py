@@ -14,31 +14,38 @@ from hotcold import project
 from hotcold.service import ledger
 from hotcold.service.home import Home
 from hotcold.service.workspace import Workspace
+from hotcold.times import DAY
 
 # Set by the installer, in the server's entry.
 CLIENT_VARIABLE = "HOTCOLD_CLIENT"
+# Set by the installer too, where the host can put each window's folder in it.
+FOLDER_VARIABLE = "HOTCOLD_WORKSPACE"
 _SEEN_SECONDS = 60
+_KEPT = 50
 
 
 class Presence(NamedTuple):
     session: str
-    folder: str
+    checkout: str
     at: float
 
 
-def announce(ws: Workspace, client: str, folder: str, *, everywhere: bool) -> None:
-    """`everywhere` is for an editor, whose server's own folder says nothing about the project."""
+def announce(ws: Workspace, client: str, folder: str) -> None:
     if ws.session:
-        key = _key(client, None if everywhere else folder)
-        ws.home.state.set(key, Presence(ws.session, folder, ws.now))
+        ours = Presence(ws.session, project.containing(folder).checkout or folder, ws.now)
+        others = [p for p in present(ws.home, client, ws.now - DAY) if p.session != ws.session]
+        ws.home.state.set(f"present:{client}", [ours, *others[:_KEPT]])
 
 
-def latest(home: Home, since: float) -> Presence | None:
-    """`since` keeps out a session from before the host's hooks were switched off."""
-    if not (client := os.environ.get(CLIENT_VARIABLE)):
-        return None
-    found = home.state.get(_key(client, None)) or home.state.get(_key(client, os.getcwd()))
-    return Presence(*found) if found and Presence(*found).at >= since else None
+def withdraw(ws: Workspace, client: str) -> None:
+    others = [p for p in present(ws.home, client, 0) if p.session != ws.session]
+    ws.home.state.set(f"present:{client}", others)
+
+
+def present(home: Home, client: str, since: float) -> list[Presence]:
+    """A host's open sessions, latest first. `since` keeps out those from before its server."""
+    found = map(Presence._make, home.state.get(f"present:{client}") or ())
+    return [presence for presence in found if presence.at >= since]
 
 
 def of_parent(ws: Workspace, since: float) -> str | None:
@@ -76,7 +83,3 @@ def _behind_launchers() -> int:
             if not re.search(r"(?i)hotcold.*\bserve\b", " ".join(process.cmdline())):
                 return int(process.pid)
     return os.getppid()
-
-
-def _key(client: str, folder: str | None) -> str:
-    return f"presence:{client}:{project.containing(folder).checkout if folder else ''}"

@@ -42,7 +42,8 @@ def for_prompt(ws: Workspace, prompt: str) -> Heard:
     restated = _restated(ws, noticed.sentence)
     if not restated and (said := _said_before(ws, noticed.sentence)):
         day = times.day(said.turn.created_at)
-        return Heard(_line("repeats", None, day=day, words=_quoted(said.sentence)))
+        line = _line("repeats", None, day=day, words=_quoted(said.sentence))
+        return Heard(line._replace(quotes=(said.turn.uid,)))
     return Heard(_line("lasts", None) if noticed.margin >= 0 else None, restated)
 
 
@@ -83,12 +84,13 @@ def _taken_back(ws: Workspace, prompt: str, *, is_noticed: bool) -> Record | Non
 def _is_kept_anyway(ws: Workspace, prompt: str, sentence: str) -> bool:
     """Capture puts the plainest rules into effect by itself, unless they were taken back."""
     from hotcold.capture.statements import statements
-    from hotcold.store.forgotten import SAID, digest
+    from hotcold.store.forgotten import REJECTED, digest, of_sentence
 
     rules = [
         f.text for f in statements(prompt) if f.is_sure and f.text in sentence.replace("’", "'")
     ]
-    return bool(rules) and not ws.store.forgotten.among([digest(SAID, rules[0])], None)
+    marks = [mark for rule in rules[:1] for mark in (*of_sentence(rule), digest(REJECTED, rule))]
+    return bool(rules) and not ws.store.forgotten.among(marks, ws.project_id())
 
 
 def _restated(ws: Workspace, sentence: str) -> Record | None:

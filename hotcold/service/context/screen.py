@@ -13,7 +13,7 @@ from hotcold.service.workspace import Workspace
 class Screen:
     def __init__(self, ws: Workspace) -> None:
         self.doubts = Doubts(ws)
-        self.entries = render.Entries(partial(self.doubts.of, alone=True), ws.is_a_teammates)
+        self.entries = render.Entries(partial(self.doubts.of, dated=True), ws.is_a_teammates)
         self._said: dict[int, bool] = {}
         self._files: Instructions | None = None
         # A person who names a project is asking what a session in its folder gets.
@@ -21,10 +21,9 @@ class Screen:
             place = ws.asked_for if ws.asked_for.checkout else projects.containing(folder)
             self._files = Instructions(ws.host, folder, place.checkout or "", place.root or "")
 
-    def passed(self, memory: Record) -> Record | None:
-        """Itself, the newer note that disputes it, or nothing if the host's files say it."""
-        memory = self.doubts.newest(memory)
-        return None if self.is_in_files(memory) else memory
+    def passed(self, memory: Record) -> list[Record]:
+        """Itself and any notes that dispute it, less those that the host's files say."""
+        return [each for each in self.doubts.with_rivals(memory) if not self.is_in_files(each)]
 
     def is_in_files(self, memory: Record) -> bool:
         if memory.id not in self._said:

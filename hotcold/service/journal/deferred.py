@@ -4,7 +4,7 @@ from hotcold import fields, text, times
 from hotcold.errors import InputError, NotFoundError
 from hotcold.model import IdLike, parse_id
 from hotcold.service.workspace import Workspace
-from hotcold.store.journal import Task
+from hotcold.store.journal import Task as Task
 
 
 def add(ws: Workspace, title: str | None) -> Task:
@@ -42,7 +42,14 @@ def close(
         if task.status != "open":
             raise InputError(f"d{task.id} is already {task.status}.")
         closed = task._replace(status=status, reason=reason, closed_at=ws.now, memory_id=memory_id)
-        return ws.store.journal.save_task(closed)
+        return _required(ws, ws.store.journal.save_task(closed).id)
+
+
+def undo_closing(ws: Workspace, closed: Task) -> Task:
+    with ws.store.write():
+        if _required(ws, closed.id) != closed:
+            raise InputError(f"d{closed.id} changed again since, so that was not undone.")
+        return reopen(ws, closed.id)
 
 
 def reopen(ws: Workspace, task_id: IdLike) -> Task:

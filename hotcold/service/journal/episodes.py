@@ -56,12 +56,11 @@ def finish(ws: Workspace, episode: Episode) -> Episode:
         updated_at=ws.now,
         scope_id=episode.scope_id,
     )
-    twin = ws.store.memories.same_text(memory)
-    if not (stored := [twin] if twin else ws.store.memories.add([memory])):
+    if not (stored := ws.store.memories.add([memory])):
         ws.store.journal.delete("episodes", [episode.id])  # It was forgotten, and read again.
         return episode
     (memory,) = stored
-    if not twin and ws.settings.llm_provider != "off" and _deserves_a_call(ws, episode):
+    if ws.settings.llm_provider != "off" and _deserves_a_call(ws, episode):
         from hotcold.store.jobs import Job
 
         ws.store.jobs.add(Job("episode", episode.scope_id, ws.now, memory.id))

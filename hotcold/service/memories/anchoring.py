@@ -7,7 +7,7 @@ from typing import Any
 
 from hotcold import fields
 from hotcold.checkout import anchors, symbols
-from hotcold.checkout.git import Git
+from hotcold.git import Git
 from hotcold.model import MAX_FILES, Anchor
 from hotcold.project import relative_path
 from hotcold.service.workspace import Workspace

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hotcold.cold import clusters
 from hotcold.filters import Filters
 from hotcold.model import MAX_FILES, MAX_TAGS, NOTE_TYPES, Record
-from hotcold.service.memories import editing, linking
+from hotcold.service.memories import editing, linking, previews
 from hotcold.service.workspace import Workspace
 from hotcold.text import likeness
 
@@ -43,6 +43,21 @@ def plan(ws: Workspace) -> list[Group]:
             if members:
                 taken.update((lead, *members))
                 groups.append(Group(notes[lead], [notes[other] for other in members]))
+    return groups
+
+
+def order(ws: Workspace, *, confirmed: bool) -> list[Group]:
+    """Once `confirmed`, it folds what was previewed, and no note that has come since."""
+    groups = plan(ws)
+    if not confirmed:
+        pairs = [[kept.id, memory.id] for kept, folded in groups for memory in folded]
+        previews.keep(ws, "consolidate", pairs)
+        return groups
+    with ws.store.write():
+        if (shown := previews.take(ws, "consolidate")) is not None:
+            pairs_shown = set(map(tuple, shown))
+            groups = [Group(k, [m for m in ms if (k.id, m.id) in pairs_shown]) for k, ms in groups]
+    apply(ws, groups := [group for group in groups if group.folded])
     return groups
 
 

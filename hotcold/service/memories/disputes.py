@@ -1,7 +1,7 @@
 """Finds the notes that a new one, or a prompt, may take back."""
 
 from hotcold.filters import Filters
-from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, NOTE_TYPES, Record
+from hotcold.model import NOTE_TYPES, Record
 from hotcold.service.workspace import Workspace
 from hotcold.store.links import Link
 from hotcold.store.search import any_of
@@ -12,12 +12,14 @@ _COMPARED, _LONGEST = 12, 600
 _SAME_SUBJECT = 0.25
 
 
-def on_subject(ws: Workspace, text: str, *, loosely: bool = False) -> list[Record]:
+def on_subject(
+    ws: Workspace, text: str, *, loosely: bool = False, scope_ids: list[int] | None = None
+) -> list[Record]:
     """The notes on the same subject, the nearest first. `loosely`, one word may be enough."""
     if len(ours := conflicts.subject(text[:_LONGEST])) < 1:
         return []
     ids = ws.store.search.match(
-        any_of(sorted(ours)), Filters(ws.scope_ids(), NOTE_TYPES), _COMPARED, 2000
+        any_of(sorted(ours)), Filters(scope_ids or ws.scope_ids(), NOTE_TYPES), _COMPARED, 2000
     )
     near = []
     for note in ws.store.memories.get(ids).values() if ids else ():
@@ -33,10 +35,20 @@ def on_subject(ws: Workspace, text: str, *, loosely: bool = False) -> list[Recor
 
 
 def can_be_taken_back(ws: Workspace, note: Record) -> bool:
-    is_section = note.source in (DOCUMENT, HOST_LOADED_DOCUMENT)
     return ws.may_inject(note) and not (
-        is_section or note.binds_another(ws.user) or len(note.content) > _LONGEST
+        note.is_section or note.binds_another(ws.user) or len(note.content) > _LONGEST
     )
+
+
+def rivals(ws: Workspace, note: Record) -> list[Record]:
+    """The notes on its subject, wherever the two would be seen together."""
+    ours = ws.beside(note).scope_ids() if note.scope == "project" else ws.scope_ids("all")
+    return on_subject(ws, note.content, scope_ids=ours) if can_be_taken_back(ws, note) else []
+
+
+def check(ws: Workspace, memory_id: int) -> list[Record]:
+    """For a note that has just come into effect, by any way."""
+    return record(ws, note := ws.require(memory_id), rivals(ws, note))
 
 
 def record(ws: Workspace, new: Record, others: list[Record]) -> list[Record]:
@@ -45,8 +57,10 @@ def record(ws: Workspace, new: Record, others: list[Record]) -> list[Record]:
     if found:
         with ws.store.write(parts=sorted({memory.scope_id for memory in (new, *found)})):
             present = ws.store.memories.existing(memory.id for memory in (new, *found))
+            known = {link[:3] for link in ws.store.links.touching([new.id])}
             for old in found:
-                if new.id in present and old.id in present:
+                is_known = (old.id, "contradicts", new.id) in known
+                if new.id in present and old.id in present and not is_known:
                     ws.store.links.add(Link(new.id, "contradicts", old.id, ws.now))
     return found
 

@@ -1,15 +1,15 @@
 """The reasons to doubt a memory, for wherever it is shown."""
 
-from collections import defaultdict
 from functools import cached_property
 
-from hotcold import text
+from hotcold import text, times
 from hotcold.model import MODEL, Record
 from hotcold.service.memories.staleness import Staleness
 from hotcold.service.workspace import Workspace
 
 _HOOK_SECONDS, _SECONDS = 0.25, 3.0
-_QUOTED_CHARS = 200
+# How many cold notes a dispute may bring along. Its mark names the rest.
+_MOST_RIVALS = 2
 
 
 class Doubts:
@@ -33,14 +33,16 @@ class Doubts:
         )
         return list(dict.fromkeys((newer, older) for newer, older in ordered))
 
-    def newest(self, memory: Record) -> Record:
-        """The note that speaks for it in context: itself, unless a later one disputes it."""
-        while later := self._later.get(memory.id):
-            memory = max(later, key=lambda m: (m.created_at, m.id))
-        return memory
+    def with_rivals(self, memory: Record) -> list[Record]:
+        """Itself and the notes that it is in dispute with, since neither may hide the other."""
+        pairs = () if memory.is_talk else self.disputes
+        rivals = [b if a.id == memory.id else a for a, b in pairs if memory.id in (a.id, b.id)]
+        held = self._ws.store.ledger.usages(rival.id for rival in rivals)
+        free = [m for m in rivals if not (m.id in held and held[m.id].hold)]
+        return [memory, *sorted(free, key=lambda m: (-m.created_at, -m.id))[:_MOST_RIVALS]]
 
-    def of(self, memory: Record, *, alone: bool = False) -> list[str]:
-        """`alone` says that the older side of a dispute is not shown beside it."""
+    def of(self, memory: Record, *, dated: bool = False) -> list[str]:
+        """`dated` gives a disputed note its date."""
         doubts = (
             [] if memory.status == "active" else [memory.status.replace("candidate", "unreviewed")]
         )
@@ -48,26 +50,16 @@ class Doubts:
             doubts.append("written by a model")
         if memory.discredited:
             doubts.append(f"rated {memory.verdict}")
-        for newer, older in () if memory.is_talk else self.disputes:
-            if older.id == memory.id:
-                doubts.append(f"disputed by the newer {newer.label}")
-            elif newer.id == memory.id:
-                doubts.append(_against(newer, older) if alone else f"disputes {older.label}")
-        return doubts + self.code.doubts(memory)
-
-    @cached_property
-    def _later(self) -> dict[int, list[Record]]:
-        later = defaultdict(list)
-        for newer, older in self.disputes:
-            later[older.id].append(newer)
-        return later
-
-
-def _against(newer: Record, older: Record) -> str:
-    """Where the conflict is only a guess, the older note's words are not withheld."""
-    from hotcold.text.conflicts import SURE, conflict
-
-    mark = f"disputed: it conflicts with the older {older.label}"
-    if conflict(newer.content, older.content) == SURE:
-        return f"{mark}, which is left out"
-    return f'{mark}, "{text.clip(text.one_line(older.content), _QUOTED_CHARS)}"'
+        pairs = () if memory.is_talk else self.disputes
+        sides = {
+            "disputed by the newer": [newer for newer, older in pairs if older.id == memory.id],
+            "disputes the older": [older for newer, older in pairs if newer.id == memory.id],
+        }
+        disputes = [
+            f"{side} {text.clip(', '.join(m.label for m in others), 40)}"
+            for side, others in sides.items()
+            if others
+        ]
+        if disputes and dated:
+            disputes[0] = f"noted {times.day(memory.created_at)}, {disputes[0]}"
+        return doubts + disputes + self.code.doubts(memory)

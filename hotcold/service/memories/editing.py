@@ -7,10 +7,12 @@ from hotcold.errors import AccessError, InputError
 from hotcold.hot import usage
 from hotcold.model import (
     APPROVED,
+    GLOBAL_UNASKED,
     KNOWN_GONE,
     MODEL,
     RATINGS,
     REPOSITORY,
+    RULE_FROM_BACKFILL,
     SCOPES,
     Anchor,
     IdLike,
@@ -18,7 +20,7 @@ from hotcold.model import (
     choice,
 )
 from hotcold.service import ledger
-from hotcold.service.memories import anchoring, approval
+from hotcold.service.memories import anchoring, approval, disputes
 from hotcold.service.memories.staleness import Staleness
 from hotcold.service.search import elsewhere
 from hotcold.service.workspace import Workspace
@@ -80,6 +82,8 @@ def update(
         }
         if wanted["scope"] == "project" and memory.scope_id != ws.project_id():
             values["scope"] = "project"
+        if wanted["scope"]:
+            ws.store.memories.unflag([memory.id], GLOBAL_UNASKED)
         if not values:
             return memory
         require_own_rule(ws, memory)
@@ -106,6 +110,8 @@ def update(
         after = change(ws, memory, "edited", earlier, **values, **grounds)
         if "scope" in values:
             ledger.carry_over(ws, memory, after)
+        if not values.keys().isdisjoint(("content", "scope", "memory_type")):
+            disputes.check(ws, memory.id)
         return ws.require(memory.id)
 
 
@@ -160,6 +166,8 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
             values = {"trust": min(1.0, round(memory.trust + _TRUST_FOR_USEFUL, 3))}
         elif rating == "confirmed" and memory.status == "superseded" and not successor(ws, memory):
             values["status"] = "active"
+        if rating == "confirmed":
+            ws.store.memories.unflag([memory.id], RULE_FROM_BACKFILL)
         detail = {"rating": rating, "reason": reason, "trust": [memory.trust, values["trust"]]}
         return change(ws, memory, "rated", detail, **values, **grounds)
 
@@ -167,9 +175,10 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
 def approved(ws: Workspace, memory: Record, command: str) -> Record:
     """To pin or promote a repository's note is to approve it. Call inside a write."""
     approval.require_the_user(ws, memory, command)
-    return (
-        change(ws, memory, "approved", source=APPROVED) if memory.source == REPOSITORY else memory
-    )
+    if memory.source == REPOSITORY:
+        memory = change(ws, memory, "approved", source=APPROVED)
+        disputes.check(ws, memory.id)
+    return memory
 
 
 def require_own_rule(ws: Workspace, memory: Record) -> None:

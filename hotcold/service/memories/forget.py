@@ -1,188 +1,171 @@
 """Deletes memories so that their text is gone from the disk, not only from view."""
 
-import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from hotcold.capture import sections
 from hotcold.errors import AccessError, InputError
 from hotcold.filters import Filters
 from hotcold.home.withheld import Span
-from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, MODEL, STATUSES, IdLike, Record
+from hotcold.model import MODEL, IdLike, Record
 from hotcold.paths import transcript_size
 from hotcold.service import backups
-from hotcold.service.journal import sessions
-from hotcold.service.memories import quotations
+from hotcold.service.memories import previews, purging, quotations, selecting
+from hotcold.service.memories.purging import Purge
+from hotcold.service.memories.selecting import Selection
 from hotcold.service.workspace import Workspace
-from hotcold.store.forgotten import SAID, SECTION, TEXT, UID, Mark, digest, of_shared_file
+from hotcold.store import forgotten
+from hotcold.store.forgotten import LINE, SAID, TEXT, UID, Mark, digest
 from hotcold.store.journal import Episode, Task
 from hotcold.store.search import any_of
-from hotcold.store.sessions import Session
 from hotcold.store.sqlite import snapshots
 from hotcold.text.terms import content_terms
 
 _ECHOES = 10
-# Of a larger set, each memory's sentences are not looked for in the talk that stays.
-_TRACED = 200
-_QUOTING = ("title", "request", "outcome", "next_step")
+# The share of a forgotten note's terms that another must have, to be named.
+_ECHO_SHARE = 0.65
 
 
 class Forgotten(NamedTuple):
     """`replaced` are older memories that these had superseded. They stay hidden.
 
-    `erased` is false if another process kept the log or the cache from being cleared. `echoes` are
-    captured memories that still say much the same, and `copies` counts snapshots that hold them.
-    `files` are those of shared notes, which stay in the repository.
+    `erased` is false if another process kept the log or the cache from being cleared. `cut` are
+    the turns and episodes that lost a sentence, and `echoes` have the same words and were left.
+    `copies` counts snapshots that hold them. `files` are shared notes', which stay. `newer` counts
+    the memories that came after the preview, and stay.
     """
 
     ids: list[int]
     replaced: list[int]
     erased: bool
+    cut: list[str]
     echoes: list[int]
     copies: int
-    files: Sequence[str] = ()
+    files: Sequence[str]
+    purged: Purge | None
+    newer: int = 0
 
 
-class Selection(NamedTuple):
-    """All that a bulk forgetting would remove. Episodes here are those with no memory yet.
-
-    Those that are `quoting` stay, and lose only the words that they quote.
-    """
-
-    memories: list[Record]
-    episodes: Sequence[int] = ()
-    tasks: Sequence[int] = ()
-    sessions: Sequence[Session] = ()
-    project_id: int | None = None
-    quoting: Sequence[Episode] = ()
+class Preview(NamedTuple):
+    selection: Selection
+    purge: Purge | None
 
 
-def select(
-    ws: Workspace, filters: Filters, *, whole_project: bool = False, turns: bool = False
-) -> Selection:
-    """A session, the project, the captured turns, or whatever the filters pass."""
-    store, project_id = ws.store, ws.project_id()
-    narrowed = filters._replace(session=None, statuses=()) != Filters(
-        filters.scope_ids, statuses=()
-    )
-    if not (narrowed or filters.session or whole_project or turns):
-        raise InputError("Say what to forget: an id, a session, the project, or a filter.")
-    session = sessions.resolve(ws, filters.session) if filters.session else None
-    scope_ids = ws.scope_ids("project") if whole_project else filters.scope_ids
-    if session and not whole_project:
-        scope_ids = [*scope_ids, session.scope_id]
-    filters = filters._replace(
-        scope_ids=scope_ids, statuses=STATUSES, session=session and session.key
-    )
-    memories = list(store.memories.each(filters))
-    if turns:
-        said = [m for m in memories if (m.source, m.memory_type) == ("capture", "conversation")]
-        return Selection(said, quoting=_quoting(ws, filters, memories))
-    if narrowed:
-        return Selection(memories)
-    if session:
-        own = store.journal.episodes(session=session.key, closed_at=None)
-        return Selection(memories, [episode.id for episode in own], sessions=[session])
-    return Selection(
-        memories,
-        [episode.id for episode in store.journal.episodes(scope_id=project_id, closed_at=None)],
-        [task.id for task in store.journal.tasks(scope_id=project_id)],
-        [each for each in store.sessions.of_scope(project_id or 0) if each.owner == ws.user],
-        project_id,
-    )
+def forget(ws: Workspace, memory_id: IdLike) -> Forgotten:
+    return erase(ws, selecting.by_id(ws, [memory_id]))
 
 
-def _quoting(ws: Workspace, filters: Filters, memories: list[Record]) -> list[Episode]:
-    closed = {
-        m.id
-        for m in ws.store.memories.unwanted(m.id for m in memories if m.memory_type == "episodic")
-    }
-    return [
-        episode
-        for scope_id in filters.scope_ids
-        for episode in ws.store.journal.episodes(scope_id=scope_id, owner=ws.user)
-        if episode.memory_id in closed
-        or (
-            not (episode.closed_at or filters.tags or filters.file)
-            and filters.session in (None, episode.session)
-            and (filters.since or 0) <= episode.opened_at < (filters.until or math.inf)
-        )
-    ]
-
-
-def forget(ws: Workspace, memory_id: IdLike, *, purge: bool = False) -> Forgotten:
-    return erase(ws, Selection([ws.require(memory_id)]), purge=purge)
-
-
-def erase(ws: Workspace, selection: Selection, *, purge: bool = False) -> Forgotten:
+def order(
+    ws: Workspace,
+    selection: Selection,
+    *,
+    confirmed: bool,
+    purge: bool = False,
+    values: Sequence[str] = (),
+) -> Forgotten | Preview:
+    """What reaches beyond the ids that were given is only previewed, until it is `confirmed`."""
+    if values and not purge:
+        raise InputError("A value goes with purge.")
     if purge and ws.viewer.by_token:
         raise AccessError("A token cannot delete the server's snapshots.")
+    is_a_set = selection.request is not None
+    request = ("forget", selection.request or selection.ids, purge, list(values))
+    plan = purging.plan(ws, selection.memories, list(values), guess=not is_a_set) if purge else None
+    if not confirmed and (is_a_set or (plan and plan.reaches_others)):
+        previews.keep(ws, request, selection.ids)
+        return Preview(selection, plan)
     with ws.store.write():
+        shown = previews.take(ws, request) if is_a_set else None
+    chosen = selection.within(ws, shown) if shown else selection
+    return erase(ws, chosen, plan)._replace(newer=len(selection.memories) - len(chosen.memories))
+
+
+def erase(ws: Workspace, selection: Selection, purge: Purge | None = None) -> Forgotten:
+    store, cutter = ws.store, quotations.Cutter(ws)
+    with store.write():
         present = ws.visible(memory.id for memory in selection.memories)
         shared = [m for m in present.values() if m.shared_as and m.status != "absent"]
-        present |= _other_versions(ws, shared)
-        links = ws.store.links.touching(present)
+        present |= _other_versions(ws, shared) | _retired_copies(ws, list(present.values()))
+        going = list(present.values())
+        links = store.links.touching(present)
         hidden = (k.to_id for k in links if k.relation == "supersedes" and k.to_id not in present)
         replaced = list(ws.visible(hidden))
-        captured = any(memory.source == "capture" for memory in present.values())
-        wordings = {number: _wordings(ws, memory) for number, memory in present.items()}
-        ws.store.forgotten.add(_marks(ws, selection, present, wordings))
-        ws.store.memories.delete(list(present.values()))
-        ws.store.index.scrub(list(present.values()))
-        traced = [
-            memory
-            for memory in (
-                present.values() if len(present) <= _TRACED and not selection.quoting else ()
-            )
-            if memory.source not in (DOCUMENT, HOST_LOADED_DOCUMENT)
-            and quotations.take_back(ws, memory, wordings[memory.id])
-        ]
-        _clear_quotations(ws, list(present.values()))
+        wordings = {memory.id: purging.wordings_of(ws, memory) for memory in going}
+        origins = {memory.id: quotations.origins(ws, memory) for memory in going}
+        closed = (e for m in going if m.is_talk for e in _episodes_of(ws, m))
+        items: list[Episode | Task] = [*selection.episodes, *selection.tasks, *closed]
+
+        store.forgotten.add(_marks(ws, going, wordings))
+        store.forgotten.add(Mark(digest(UID, item.uid), item.scope_id, ws.now) for item in items)
+        store.injected.drop_quoting([*(m.uid for m in going), *(item.uid for item in items)])
+        store.memories.delete(going)
+        store.index.scrub(going)
+        store.db.note_withdrawal()
+        store.journal.delete("episodes", [episode.id for episode in selection.episodes])
+        store.journal.delete("tasks", [task.id for task in selection.tasks])
         for episode in selection.quoting:
-            for current in ws.store.journal.episodes(id=episode.id):
+            for current in store.journal.episodes(id=episode.id):
                 quotations.unquote(ws, current, for_good=True)
-        ws.store.sessions.drop_commands(ws.scope_ids("all"))
-        ws.store.injected.drop_quotations(ws.scope_ids("all"))
-        _drop_queued_copies(ws, list(present.values())[:_ECHOES])
-        ws.store.journal.delete("episodes", list(selection.episodes))
-        ws.store.journal.delete("tasks", list(selection.tasks))
-        for session in selection.sessions:
-            ws.store.sessions.blank(session, transcript_size)
-            for path, read_to, _ in ws.store.sessions.cursors(session.id).values():
-                project = list(ws.in_scope(session.scope_id).asked_for._replace(scope_id=None))
-                ws.home.withheld.set_span(Span(path, session.key, project, read_to, False))
-        for memory in present.values():
-            if memory.memory_type == "episodic" and (
-                own := ws.store.sessions.find(memory.session or "")
+        for memory in going:
+            if not (memory.is_talk or memory.is_section):
+                # Forgetting a session or a project reaches into no other.
+                sources = [] if selection.sessions else origins[memory.id]
+                cutter.take_note(memory, wordings[memory.id], sources)
+            elif memory.memory_type == "conversation" and not (
+                selection.project_id or selection.only_turns
             ):
-                ws.store.sessions.save(
-                    own._replace(files=tuple(f for f in own.files if f not in memory.files))
-                )
+                cutter.take_turn(memory)
+        cutter.finish()
+        _clear_sessions(ws, selection, going)
         if selection.project_id:
-            ws.store.scopes.forget_documents(selection.project_id)
-            ws.store.jobs.clear(selection.project_id)
-    erased = ws.store.db.empty_log() and not ws.home.last_good.is_stale
-    uids = [memory.uid for memory in present.values()]
+            store.scopes.forget_documents(selection.project_id)
+            store.jobs.clear(selection.project_id)
+        purge = purge and purging.apply(ws, purge)
+    erased = store.db.empty_log() and not ws.home.last_good.is_stale
+
     # Episodes and deferred items are not memories in every copy, so any copy may hold their text.
-    journal = selection.episodes or selection.tasks or selection.quoting or captured or traced
-    copies = [] if ws.viewer.by_token else backups.holding(ws, None if journal else uids)
+    captured = any(memory.source == "capture" for memory in going)
+    anywhere = items or selection.quoting or captured or cutter.cut or (purge and purge.marks)
+    uids = None if anywhere else [memory.uid for memory in going]
+    copies = [] if ws.viewer.by_token else backups.holding(ws, uids)
     # The only copy of a store that was lost must outlive the forgetting of something newer.
     copies = [path for path in copies if path not in snapshots.before_loss(ws.home.store_path)]
     if purge:
         backups.purge(ws, copies)
-    echoes = [n for memory in list(present.values())[:_ECHOES] for n in _echoes(ws, memory)]
+    echoes = [number for memory in going[:_ECHOES] for number in _echoes(ws, memory)]
     # What a model wrote from them quotes them.
     for other in ws.visible(end for link in links for end in (link.from_id, link.to_id)).values():
-        history = ws.store.memories.history(other.id)
+        history = store.memories.history(other.id)
         if any(change.source == MODEL and change.action == "extracted" for change in history):
             echoes.append(other.id)
     return Forgotten(
         list(present),
         replaced,
         erased,
+        list(cutter.cut),
         list(dict.fromkeys(echoes))[:_ECHOES],
         0 if purge else len(copies),
         [memory.shared_as for memory in shared if memory.status == "active"],
+        purge,
     )
+
+
+def _episodes_of(ws: Workspace, memory: Record) -> list[Episode]:
+    is_one = memory.memory_type == "episodic"
+    return ws.store.journal.episodes(memory_id=memory.id) if is_one else []
+
+
+def _clear_sessions(ws: Workspace, selection: Selection, going: list[Record]) -> None:
+    sessions = ws.store.sessions
+    for session in selection.sessions:
+        sessions.blank(session, transcript_size)
+        for path, read_to, _ in sessions.cursors(session.id).values():
+            project = list(ws.in_scope(session.scope_id).asked_for._replace(scope_id=None))
+            ws.home.withheld.set_span(Span(path, session.key, project, read_to, False))
+    for memory in going:
+        if memory.memory_type == "episodic" and (own := sessions.find(memory.session or "")):
+            sessions.save(own._replace(files=tuple(f for f in own.files if f not in memory.files)))
+            sessions.drop_commands([own.key])
 
 
 def _other_versions(ws: Workspace, shared: list[Record]) -> dict[int, Record]:
@@ -195,69 +178,37 @@ def _other_versions(ws: Workspace, shared: list[Record]) -> dict[int, Record]:
     }
 
 
-def _wordings(ws: Workspace, memory: Record) -> list[str]:
-    """Its text now, and each that it has had or was taken from."""
-    history = [] if memory.is_talk else ws.store.memories.history(memory.id)
-    earlier = (
-        change.detail.get(name) for change in history for name in ("content", "wording", "quote")
-    )
-    return list(
-        dict.fromkeys([memory.content, *(said for said in earlier if isinstance(said, str))])
-    )
+def _retired_copies(ws: Workspace, going: list[Record]) -> dict[int, Record]:
+    """What the same sections of a document were stored as before."""
+    found: dict[int, Record] = {}
+    for section in (memory for memory in going if memory.is_section and memory.files):
+        for old in ws.store.memories.from_document(section.scope_id, section.files[0]):
+            if old.status == "superseded" and sections.is_version(old.content, section.content):
+                last = ws.store.memories.history(old.id)[-1:]
+                if any(change.action == "retired" for change in last):
+                    found[old.id] = old
+    return found
 
 
-def _marks(
-    ws: Workspace, selection: Selection, present: dict[int, Record], wordings: dict[int, list[str]]
-) -> Iterator[Mark]:
-    journal = ws.store.journal
-    items: list[Episode | Task] = [t for n in selection.tasks for t in journal.tasks(id=n)]
-    items += [episode for n in selection.episodes for episode in journal.episodes(id=n)]
-    for number, memory in present.items():
-        digests = [digest(UID, memory.uid)]
+def _marks(ws: Workspace, going: list[Record], wordings: dict[int, list[str]]) -> Iterator[Mark]:
+    for memory in going:
+        digests, said = [digest(UID, memory.uid), *forgotten.of_skill(memory)], wordings[memory.id]
         # A mark on its text would hide a repository's note from the user's teammates as well.
         if not (memory.is_the_repositorys and ws.home.on_postgres):
-            digests += [digest(SAID if memory.is_talk else TEXT, said) for said in wordings[number]]
-        digests += of_shared_file(memory) if memory.status != "absent" else []
-        if memory.source in (DOCUMENT, HOST_LOADED_DOCUMENT) and memory.ref:
-            digests.append(digest(SECTION, str(memory.ref)))
-        items += journal.episodes(memory_id=number) if memory.memory_type == "episodic" else []
+            digests += [digest(SAID if memory.is_talk else TEXT, each) for each in said]
+        digests += forgotten.of_shared_file(memory) if memory.status != "absent" else []
+        if memory.is_section:
+            digests += [digest(LINE, piece) for each in said for piece in sections.pieces(each)]
         yield from (Mark(each, memory.scope_id, ws.now) for each in digests)
-    yield from (Mark(digest(UID, item.uid), item.scope_id, ws.now) for item in items)
-
-
-def _clear_quotations(ws: Workspace, memories: list[Record]) -> None:
-    """Open episodes, plans and unfixed failures quote turns, and have no id to be forgotten by."""
-    journal, planned = ws.store.journal, list[int]()
-    for scope_id in {memory.scope_id for memory in memories if memory.session}:
-        planned += [e.id for e in journal.episodes(scope_id=scope_id) if e.next_step]
-    for key in {memory.session for memory in memories if memory.session}:
-        gone = set[str]().union(*(content_terms(m.content) for m in memories if m.session == key))
-        unclosed = [e.id for e in journal.episodes(session=key, closed_at=None)]
-        for number in dict.fromkeys(unclosed + planned):
-            (episode,) = journal.episodes(id=number)
-            quoted: dict[str, Any] = {
-                name: "Earlier work" if name == "title" else ""
-                for name in (_QUOTING if number in unclosed else ("next_step",))
-                if 2 * len((terms := content_terms(getattr(episode, name))) & gone) > len(terms)
-            }
-            if quoted:
-                journal.save_episode(episode._replace(**quoted))
-
-
-def _drop_queued_copies(ws: Workspace, memories: list[Record]) -> None:
-    """A text that waits for a model, and says the same, would otherwise still be sent."""
-    texts = [job for job in ws.store.jobs.all() if job.kind == "text"]
-    forgotten = [content_terms(memory.content[:500]) for memory in memories] if texts else []
-    for job in texts:
-        said = content_terms(job.text)
-        if any(terms and terms <= said for terms in forgotten):
-            ws.store.jobs.remove(job)
 
 
 def _echoes(ws: Workspace, memory: Record) -> list[int]:
-    """Captured turns and episodes that hold every term of a forgotten note."""
-    terms = sorted(content_terms(memory.content[:500]))
-    if len(terms) < 2:
+    """Memories, in any project, that hold most of the terms of a forgotten one."""
+    if not (terms := content_terms(memory.content[:500])):
         return []
-    filters = Filters(ws.scope_ids("all"), ("conversation", "episodic"))
-    return ws.store.search.match(any_of(terms)._replace(operator="and"), filters, _ECHOES)
+    ids = ws.store.search.match(any_of(sorted(terms)), Filters(ws.scope_ids("all")), 3 * _ECHOES)
+    return [
+        number
+        for number, theirs in ws.store.search.terms_of(ids).items()
+        if len(terms.intersection(theirs.split())) >= _ECHO_SHARE * len(terms)
+    ]

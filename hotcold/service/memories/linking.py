@@ -1,11 +1,16 @@
 """Links memories, and supersedes one with another."""
 
+from typing import Any
+
 from hotcold.errors import InputError, NotFoundError
-from hotcold.model import RELATIONS, IdLike, Record, choice
+from hotcold.hot import usage
+from hotcold.model import RELATIONS, IdLike, Record, Usage, choice
 from hotcold.service import ledger
 from hotcold.service.memories import editing
 from hotcold.service.workspace import Workspace
 from hotcold.store.links import Link
+
+_SAME_MOMENT_SECONDS = 0.001
 
 
 def link(ws: Workspace, from_id: IdLike, to_id: IdLike, relation: str = "relates_to") -> Link:
@@ -46,8 +51,7 @@ def unlink(
             old = ws.require(found.to_id)
             hidden_by_it = old.status == "superseded" and found.relation == "supersedes"
             if hidden_by_it and not editing.successor(ws, old):
-                editing.require_own_rule(ws, old)
-                editing.change(ws, old, "restored", status="active")
+                _restore(ws, ws.require(found.from_id), old)
         return gone
 
 
@@ -65,11 +69,59 @@ def _supersede(ws: Workspace, new: Record, old: Record) -> None:
         if (latest := editing.successor(ws, old)) not in (None, new.id):
             raise InputError(f"{old.label} was already superseded by m{latest}. Supersede that.")
         return
-    editing.change(ws, old, "superseded", {"by": new.uid}, status="superseded", pinned=False)
-    if new.scope_id == old.scope_id and new.memory_type != "preference":
-        ws.store.memories.pass_on_pins(old, new)
+    memories, before = ws.store.memories, ws.store.ledger.usage(new.id)
+    pins, its_pins = memories.pinned_by(old.id), memories.pinned_by(new.id)
+    is_for_all = new.scope_id == old.scope_id and new.memory_type != "preference"
+    leaving = [owner for owner in pins if is_for_all or owner == ws.user]
     ledger.carry_over(ws, old, new)
     if ws.store.ledger.usage(old.id).grace == "promoted":
         ledger.grant(ws, new, "promoted")
     if old.pinned and not new.discredited:
         editing.pin(ws, new.id)
+    others = [owner for owner in leaving if owner != ws.user]
+    memories.set_pins(new.id, [*memories.pinned_by(new.id), *others])
+    memories.set_pins(old.id, set(pins) - set(leaving))
+    moved = {
+        "status": old.status,
+        "pins": leaving,
+        "pins given": sorted(set(memories.pinned_by(new.id)) - set(its_pins)),
+        "usage": [before, ws.store.ledger.usage(new.id)],
+    }
+    detail = {"by": new.uid, "moved": moved}
+    editing.change(ws, old, "superseded", detail, status="superseded", pinned=False)
+
+
+def _restore(ws: Workspace, new: Record, old: Record) -> None:
+    """Give back what superseding moved. What was ordered for the correction since then stays."""
+    editing.require_own_rule(ws, old)
+    memories = ws.store.memories
+    moved = _moved(ws, new, old)
+    if moved["pins"] and (later := editing.successor(ws, new)):
+        raise InputError(
+            f"{new.label} has since been superseded by m{later}, which has the pin. "
+            f"Unlink those two first."
+        )
+    editing.change(ws, old, "restored", status=moved["status"])
+    memories.set_pins(old.id, [*memories.pinned_by(old.id), *moved["pins"]])
+    if new.pinned and ws.user in moved["pins given"]:
+        editing.unpin(ws, new.id)
+    memories.set_pins(new.id, set(memories.pinned_by(new.id)) - set(moved["pins given"]))
+    if "usage" in moved:
+        before, after = map(Usage._make, moved["usage"])
+        now = ws.store.ledger.usage(new.id)
+        ws.store.ledger.save_usage(new.id, new.scope_id, usage.given_back(before, after, now))
+
+
+def _moved(ws: Workspace, new: Record, old: Record) -> dict[str, Any]:
+    history = ws.store.memories.history
+    entries = [change for change in history(old.id) if change.action == "superseded"]
+    if entries and isinstance(moved := entries[-1].detail.get("moved"), dict):
+        return moved
+    # Format 2 recorded only that the correction was pinned at the same moment.
+    is_moved = any(
+        change.action == "pinned" and abs(change.at - entry.at) < _SAME_MOMENT_SECONDS
+        for entry in entries[-1:]
+        for change in history(new.id)
+    )
+    pins = [ws.user] if is_moved else []
+    return {"status": "active", "pins": pins, "pins given": pins}

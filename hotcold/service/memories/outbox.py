@@ -29,7 +29,7 @@ def keep(ws: Workspace, content: str, **given: Any) -> None:
         if given["importance"] is None
         else fields.importance(given["importance"]),
         "files": fields.items("files", given["files"], MAX_FILES),
-        "scope": given["scope"] and fields.scope(given["scope"], ""),
+        "scope": given["scope"] and fields.scope(given["scope"]),
         "supersedes": fields.ids("supersedes", given["supersedes"]),
         "closes": [f"d{parse_id(task, 'd')}" for task in closes],
         "pin": given["pin"],

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from hotcold import fields
 from hotcold.cold import neighbours
 from hotcold.errors import StoreError
-from hotcold.filters import Filters
 from hotcold.model import MAX_FILES, MAX_TAGS, Clock, Record
 from hotcold.service import ledger
 from hotcold.service.journal import deferred
 from hotcold.service.memories import anchoring, disputes, editing, linking
 from hotcold.service.search import elsewhere, semantic
 from hotcold.service.workspace import Workspace
-from hotcold.text import conflicts, likeness
+from hotcold.text import conflicts, hiding, likeness
 
 _MOST_NOTICES = 3
 
@@ -53,7 +52,7 @@ def remember(
     closes: int | fields.Listish = None,
     queued_as: str = "",
 ) -> Saved:
-    """`queued_as` is the uid of a note from the outbox, about which there is no one to tell."""
+    """`queued_as` is the uid of a note from the outbox."""
     given: dict[str, Any] = {
         "tags": fields.tags(tags),
         "files": anchoring.files(ws, files, memory_type and fields.memory_type(memory_type)),
@@ -63,10 +62,13 @@ def remember(
     if importance is not None:
         given["importance"] = fields.importance(importance)
     text, replaced = fields.content(content), fields.ids("supersedes", supersedes)
+    if ws.session and (private := ws.store.sessions.private_marks(ws.session)):
+        masked = hiding.masker(private)
+        text, given["tags"] = fields.content(masked(text)), tuple(map(masked, given["tags"]))
     given |= anchoring.of_note(ws, text, given["files"])
     hint = elsewhere.near_name(ws)
     # A plain note changes only its own project.
-    is_plain = not (replaced or pin or closes or scope or given.get("memory_type") == "preference")
+    is_plain = not (replaced or pin or closes or scope)
     hosted = ws.stored_session()
     is_first_work = bool(hosted and hosted.host_pid and hosted.tick is None)
     writing = ledger.working(ws, durable=True, personal=is_first_work)
@@ -92,7 +94,7 @@ def remember(
         if not (page and page.kinds[memory.id]):
             # Saving what it was just shown must not keep a note hot for ever.
             _start_trial(ws, page, memory, None if twin else clock)
-        replaced = [n for n in dict.fromkeys(replaced + _captured_as(ws, memory)) if n != memory.id]
+        replaced = [number for number in replaced if number != memory.id]
         for number in replaced:
             linking.link(ws, memory.id, number, "supersedes")
         if olds and not twin:
@@ -112,7 +114,7 @@ def remember(
     saved = saved._replace(corrects_shared=any(old.shared_as for old in olds))
     with suppress(StoreError):
         saved = saved._replace(memory=ws.visible([memory.id]).get(memory.id, memory))
-        saved = saved if queued_as else _compared(ws, saved)
+        saved = _compared(ws, saved)
     return saved
 
 
@@ -128,7 +130,7 @@ def _draft(
     draft = draft._replace(**{name: value for name, value in given.items() if value})
     if old and not scope:
         return draft._replace(scope_id=old.scope_id)
-    return draft._replace(scope_id=ws.ensure_scope(fields.scope(scope, draft.memory_type)))
+    return draft._replace(scope_id=ws.ensure_scope(fields.scope(scope)))
 
 
 def _reinforce(ws: Workspace, twin: Record, draft: Record, given: dict[str, Any]) -> Record:
@@ -138,7 +140,8 @@ def _reinforce(ws: Workspace, twin: Record, draft: Record, given: dict[str, Any]
         "files": tuple(dict.fromkeys(twin.files + draft.files))[:MAX_FILES],
         "importance": max(twin.importance, given.get("importance", 0)),
     }
-    detail = {"wording": draft.content} if draft.content != twin.content else {}
+    detail: dict[str, Any] = {"wording": draft.content} if draft.content != twin.content else {}
+    detail |= {"session": ws.session, "said_at": ws.now} if ws.session else {}
     return editing.change(ws, twin, "repeated", detail, repeats=twin.repeats + 1, **values)
 
 
@@ -153,28 +156,13 @@ def _start_trial(
         ledger.grant(ws, memory, "trial")
 
 
-def _captured_as(ws: Workspace, memory: Record) -> list[int]:
-    """The rules that capture took from this session, of which this is the assistant's wording."""
-    if not ws.session or memory.memory_type != "preference":
-        return []
-    memory = ws.require(memory.id)
-    rules = Filters(ws.scope_ids(), ("preference",), session=ws.session)
-    return [
-        rule.id
-        for rule in ws.store.memories.newest(rules, 20)
-        if rule.source == "capture"
-        and (memory.scope == "global" or memory.scope_id == rule.scope_id)
-        and conflicts.rewords(memory.content, rule.content)
-    ]
-
-
 def _compared(ws: Workspace, saved: Saved) -> Saved:
     memory = saved.memory
     if memory.is_talk:
         return saved
     ours = likeness.claim(memory.content)
     ws.store.expect(lambda: ws.store.links.disputes(ws.scope_ids()))
-    near = [*disputes.on_subject(ws, memory.content), *semantic.notes_like(ws, memory)]
+    near = [*disputes.rivals(ws, memory), *semantic.notes_like(ws, memory)]
     others = {m.id: m for m in (*neighbours.alike(ws.store, ws.scope_ids(), memory), *near)}
     others.pop(memory.id, None)
     claims = [(other, likeness.claim(other.content)) for other in others.values()]
@@ -184,13 +172,20 @@ def _compared(ws: Workspace, saved: Saved) -> Saved:
     at_odds = dict.fromkeys(
         [*disputed, *(m for m, theirs in claims if likeness.conflicts(ours, theirs))]
     )
-    similar = [other for other, theirs in claims if likeness.restates(ours, theirs)]
+    similar = [
+        other
+        for other, theirs in claims
+        if likeness.restates(ours, theirs)
+        # Capture may have kept the user's own wording a moment ago.
+        or (ws.has_said(other) and conflicts.rewords(memory.content, other.content))
+    ]
+    seen = ws.scope_ids()
     rest = [m for m in dict.fromkeys(near) if m.id != memory.id and m not in (*at_odds, *similar)]
     return saved._replace(
         conflicts=list(at_odds)[:_MOST_NOTICES],
         similar=similar[:_MOST_NOTICES],
         disputed=disputed,
-        near=[m for m in rest if disputes.can_be_taken_back(ws, m)][
+        near=[m for m in rest if m.scope_id in seen and disputes.can_be_taken_back(ws, m)][
             : max(0, _MOST_NOTICES - len(at_odds))
         ],
     )

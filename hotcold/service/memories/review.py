@@ -1,6 +1,6 @@
 """What capture proposes: rules that take effect at once, and candidates to review."""
 
-from hotcold.capture import statements
+from hotcold import text
 from hotcold.errors import InputError
 from hotcold.model import (
     APPROVED,
@@ -8,14 +8,15 @@ from hotcold.model import (
     MODEL,
     REPOSITORY,
     STATUSES,
+    UNTOLD,
     IdLike,
     Record,
     whole_number,
 )
 from hotcold.service import ledger
-from hotcold.service.memories import approval, editing, quotations
+from hotcold.service.memories import approval, disputes, editing, previews
 from hotcold.service.workspace import Workspace
-from hotcold.store.forgotten import REJECTED, SAID, Mark, digest
+from hotcold.store.forgotten import REJECTED, Mark, digest, of_sentence
 from hotcold.store.links import Link
 from hotcold.store.memories import Change
 from hotcold.text import likeness
@@ -23,7 +24,7 @@ from hotcold.text import likeness
 # A candidate's confidence is its trust. Each further session that says it closes part of the gap.
 FIRST_CONFIDENCE = 0.5
 _GAP_CLOSED = 0.4
-_COMPARED = 200
+_COMPARED, _TOLD_CHARS = 200, 100
 
 
 def suggest(ws: Workspace, draft: Record, quote: str) -> Record | None:
@@ -58,38 +59,21 @@ def propose(ws: Workspace, draft: Record, quote: str = "") -> Record | None:
     for other, theirs in peers:
         # A rule that was replaced can be stated again.
         same_fix = not draft.files or not set(draft.files).isdisjoint(other.files)
-        if other.status != "superseded" and same_fix and likeness.restates(ours, theirs):
+        # A rule in effect gives way to no other that is merely like it.
+        is_repeat = likeness.same if draft.status == "active" else likeness.restates
+        if other.status != "superseded" and same_fix and is_repeat(ours, theirs):
             _repeat(ws, other, draft)
             return None
-    if draft.status == "active" and _said_in_another_project(ws, draft, ours):
+    said = [mark for words in (draft.content, quote) if words for mark in of_sentence(words)]
+    if ws.store.forgotten.among([*said, digest(REJECTED, draft.content)], draft.scope_id):
         return None
-    said = [digest(SAID, words) for words in (draft.content, quote) if words]
-    if ws.store.forgotten.among(said, draft.scope_id) or not (
-        added := ws.store.memories.add([draft])
-    ):
-        return None
-    (memory,) = added
-    detail = {"session": draft.session} | ({"quote": quote[:1000]} if quote else {})
-    ws.store.memories.note(memory.id, Change(ws.now, "extracted", draft.source, detail))
-    for other, theirs in peers if memory.status == "active" else ():
-        if (
-            other.status == "active"
-            and other.source == "capture"
-            and likeness.overturns(ours, theirs)
-        ):
-            from hotcold.service.memories import linking
-
-            # A backfill can bring an older rule after a newer one.
-            older, newer = sorted((other, memory), key=lambda rule: rule.created_at)
-            if older.scope_id == newer.scope_id:
-                linking.link(ws, newer.id, older.id, "supersedes")
-            if older is memory:
-                break
-    if memory.status == "active":
-        from hotcold.service.memories import disputes
-
-        disputes.record(ws, memory, disputes.on_subject(ws, memory.content))
-    return memory
+    for memory in ws.store.memories.add([draft]):
+        detail = {"session": draft.session} | ({"quote": quote[:1000]} if quote else {})
+        ws.store.memories.note(memory.id, Change(ws.now, "extracted", draft.source, detail))
+        if memory.status == "active":
+            _take_effect(ws, memory)
+        return memory
+    return None
 
 
 def pending(ws: Workspace, limit: int = 50, offset: int = 0) -> list[Record]:
@@ -114,22 +98,31 @@ def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Rec
         source = {MODEL: "capture", REPOSITORY: APPROVED}.get(memory.source, memory.source)
         pinned = memory.pinned or (source == APPROVED and approval.replaces_a_pin(ws, memory))
         values = {"status": "active", "trust": 1.0, "source": source, "pinned": pinned}
-        return editing.change(ws, memory, "approved", None, **values)
+        memory = editing.change(ws, memory, "approved", None, **values)
+        disputes.check(ws, memory.id)
+        return memory
+
+
+def approve_repository(ws: Workspace, *, confirmed: bool) -> list[Record]:
+    """Its present notes. Unless `confirmed`, they are only returned, for the user to read."""
+    if not confirmed:
+        previews.keep(ws, "approve", [note.id for note in approval.waiting(ws)])
+        return approval.waiting(ws)
+    with ws.store.write():
+        shown, notes = previews.take(ws, "approve"), approval.waiting(ws)
+        return [approve(ws, note.id) for note in notes if shown is None or note.id in shown]
 
 
 def reject(ws: Workspace, memory_id: IdLike) -> Record:
-    """It is kept out of sight, so that it is not proposed again. A captured rule can be too."""
+    """It is no lasting note. It is kept out of sight, so that it is not proposed again."""
     with ws.store.write():
         memory = ws.require(memory_id)
         editing.require_own_rule(ws, memory)
         captured = memory.source in ("capture", MODEL, REPOSITORY) and memory.status == "active"
-        if memory.status != "candidate" and not captured:
+        if memory.status != "candidate" and not (captured and memory.memory_type != "conversation"):
             raise InputError(f"{memory.label} is not a candidate or a captured rule.")
-        ws.store.forgotten.add([Mark(digest(REJECTED, memory.uid), memory.scope_id, ws.now)])
-        quotes = (change.detail.get("quote") for change in ws.store.memories.history(memory.id))
-        if memory.source != REPOSITORY:
-            quotations.take_back(ws, memory, [memory.content, *filter(None, quotes)])
-        ws.store.injected.drop_quotations(ws.scope_ids("all"))
+        marks = (digest(REJECTED, each) for each in (memory.uid, memory.content))
+        ws.store.forgotten.add(Mark(mark, memory.scope_id, ws.now) for mark in marks)
         return editing.change(ws, memory, "rejected", status="rejected", pinned=False)
 
 
@@ -137,7 +130,7 @@ def said_again(ws: Workspace, note: Record) -> None:
     """Once a session. Where rules outnumber the slots, those said most often come first."""
     with ws.store.write(durable=False):
         if known := ws.visible([note.id]).get(note.id):
-            _repeat(ws, known, known._replace(session=ws.session))
+            _repeat(ws, known, known._replace(session=ws.session, created_at=ws.now))
 
 
 def doubt(ws: Workspace, rule: Record) -> None:
@@ -145,28 +138,31 @@ def doubt(ws: Workspace, rule: Record) -> None:
     history = ws.store.memories.history(rule.id)
     if not rule.pinned and all(change.source == "capture" for change in history):
         editing.change(ws, rule, "doubted", status="candidate", trust=FIRST_CONFIDENCE)
+        ws.store.memories.flag(rule.id, UNTOLD)
 
 
-def _said_in_another_project(ws: Workspace, draft: Record, ours: likeness.Claim) -> bool:
-    """A rule that someone states in two projects is about them, so the first becomes global."""
-    if draft.memory_type != "preference" or draft.files:
-        return False
-    elsewhere = [scope.id for scope in ws.store.scopes.projects() if scope.id != ws.project_id()]
-    for rule in ws.store.memories.leading(elsewhere, "preference", _COMPARED):
-        is_ours = rule.source == "capture" and rule.owner == ws.user and not rule.files
-        if (
-            is_ours
-            and _may_be_alike(draft, rule)
-            and likeness.restates(ours, likeness.claim(rule.content))
-        ):
-            if statements.is_local(draft.content):
-                return False
-            ws.store.memories.release(rule)
-            values = {"scope_id": ws.ensure_scope("global"), "repeats": rule.repeats + 1}
-            detail = {"scope": "project", "project": rule.project, "session": draft.session}
-            ledger.carry_over(ws, rule, editing.change(ws, rule, "widened", detail, **values))
-            return True
-    return False
+def news(ws: Workspace) -> str | None:
+    """One line on the rules that capture has put in effect, or taken out, since the last."""
+    if not (rules := ws.store.memories.flagged(UNTOLD, ws.scope_ids())):
+        return None
+    with ws.store.write(durable=False):
+        ws.store.memories.unflag([rule.id for rule in rules], UNTOLD)
+    parts = []
+    for rule in rules:
+        words = f'{rule.label}, "{text.clip(text.one_line(rule.content), _TOLD_CHARS)}"'
+        where = "in every project" if rule.scope == "global" else "here"
+        if rule.status == "active":
+            parts.append(
+                f"{words}, is now a rule {where}; `hotcold reject {rule.label}` undoes that."
+            )
+        elif rule.status == "candidate":
+            parts.append(f"{words}, seems to be from a template, and waits in `hotcold review`.")
+    return "hotcold: " + " ".join(parts) if parts else None
+
+
+def _take_effect(ws: Workspace, rule: Record) -> None:
+    ws.store.memories.flag(rule.id, UNTOLD)
+    disputes.check(ws, rule.id)
 
 
 def _is_held_back(memory: Record) -> bool:
@@ -183,6 +179,7 @@ def _may_be_alike(draft: Record, other: Record) -> bool:
 
 
 def _repeat(ws: Workspace, known: Record, draft: Record) -> None:
+    origin = {"session": draft.session, "said_at": draft.created_at}
     if known.status == "candidate" and draft.status == "active":
         stated = {
             "status": "active",
@@ -190,7 +187,8 @@ def _repeat(ws: Workspace, known: Record, draft: Record) -> None:
             "content": draft.content,
             "source": draft.source,
         }
-        editing.change(ws, known, "stated", None, **stated)
+        earlier = {"content": known.content} if known.content != draft.content else {}
+        _take_effect(ws, editing.change(ws, known, "stated", origin | earlier, **stated))
         return
     sessions = {
         known.session,
@@ -199,4 +197,4 @@ def _repeat(ws: Workspace, known: Record, draft: Record) -> None:
     if known.status != "rejected" and draft.session not in sessions:
         gain = _GAP_CLOSED * (1 - known.trust) if known.status == "candidate" else 0
         values = {"repeats": known.repeats + 1, "trust": round(known.trust + gain, 3)}
-        editing.change(ws, known, "repeated", {"session": draft.session}, **values)
+        editing.change(ws, known, "repeated", origin, **values)

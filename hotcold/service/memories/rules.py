@@ -31,7 +31,7 @@ def proven(ws: Workspace) -> list[Record]:
 
 def as_markdown(rule: Record) -> str:
     paths = ", ".join(f"`{path}`" for path in rule.files) if rule.is_for_paths else ""
-    return "- " + text.one_line(f"In {paths}: {rule.content}" if paths else rule.content)
+    return "- " + text.unbroken(f"In {paths}: {rule.content}" if paths else rule.content)
 
 
 def append(rules: list[Record], path: Path) -> list[Record]:

@@ -17,7 +17,7 @@ from hotcold.service.home import stamp
 from hotcold.service.workspace import Workspace
 
 if TYPE_CHECKING:
-    from hotcold.checkout.git import Git
+    from hotcold.git import Git
 
 _KEPT = 1000
 
@@ -69,7 +69,7 @@ class Staleness:
         seen, verdict, moved_to = self._known.get(key, (None, "", ""))
         if seen != _digest(file_stamp) and seen != self._with_repository(file_stamp, moved_to):
             from hotcold.checkout import anchors
-            from hotcold.checkout.git import Git
+            from hotcold.git import Git
 
             verdict, moved_to = anchors.at_a_glance(self._checkout, anchor), ""
             seen = _digest(file_stamp)

@@ -1,45 +1,35 @@
-"""Takes back a decision on a memory: an approval, a rejection, a pin, a promotion or a demotion."""
+"""Takes back a decision on some memories, leaving them exactly as they were."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hotcold.errors import InputError
-from hotcold.model import Record, Usage
-from hotcold.service.memories import editing
 from hotcold.service.workspace import Workspace
-from hotcold.store.forgotten import REJECTED, Mark, digest
+from hotcold.store import states
+
+_Result = TypeVar("_Result")
 
 
 class Decision(NamedTuple):
-    """`usage` is from before it."""
-
-    before: Record
-    usage: Usage
-    after: Record
+    before: states.State
+    after: states.State
 
 
-def decide(ws: Workspace, memory: Record, change: Callable[[], Record]) -> Decision:
-    """Call inside a write."""
-    return Decision(memory, ws.store.ledger.usage(memory.id), change())
-
-
-def undo(ws: Workspace, decision: Decision) -> Record:
-    """A rewording stays, and so do the cuts that a rejection made in captured talk."""
-    before, earlier, after = decision
+def decide(
+    ws: Workspace, ids: list[int], change: Callable[[], _Result]
+) -> tuple[_Result, Decision]:
+    """`ids` are all the memories that `change` may touch."""
     with ws.store.write():
-        memory = ws.require(after.id)
-        if _decided(memory) != _decided(after):
-            raise InputError(f"{memory.label} has changed again since, so that was not undone.")
-        if before.status == "rejected":
-            ws.store.forgotten.add([Mark(digest(REJECTED, memory.uid), memory.scope_id, ws.now)])
-        elif after.status == "rejected":
-            ws.store.forgotten.lift(memory)
-        usage = ws.store.ledger.usage(memory.id)._replace(
-            grace=earlier.grace, grace_tick=earlier.grace_tick, hold=earlier.hold
-        )
-        ws.store.ledger.save_usage(memory.id, memory.scope_id, usage)
-        return editing.change(ws, memory, "undone", None, **_decided(before))
+        before = states.of(ws.store, ids)
+        result = change()
+        return result, Decision(before, states.of(ws.store, ids, before))
 
 
-def _decided(memory: Record) -> dict[str, Any]:
-    return {name: getattr(memory, name) for name in ("status", "source", "trust", "pinned")}
+def undo(ws: Workspace, decision: Decision) -> None:
+    before, after = decision
+    with ws.store.write():
+        now = states.of(ws.store, list(before.memories))
+        if not now.has_same_orders(after):
+            names = ", ".join(memory.label for memory in before.memories.values())
+            raise InputError(f"{names} changed again since, so that was not undone.")
+        states.put_back(ws.store, before, after, now)

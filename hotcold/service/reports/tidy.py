@@ -6,15 +6,19 @@ from typing import NamedTuple
 from hotcold import text, times
 from hotcold.capture import speech
 from hotcold.filters import Filters
-from hotcold.model import DOCUMENT, HOST_LOADED_DOCUMENT, NOTE_TYPES, Record
+from hotcold.model import GLOBAL_UNASKED, NOTE_TYPES, RULE_FROM_BACKFILL, Record
 from hotcold.service.context.block import Context
 from hotcold.service.journal import deferred
 from hotcold.service.memories.doubts import Doubts
 from hotcold.service.workspace import Workspace
 from hotcold.store.search import any_of
+from hotcold.text import likeness
 
 KINDS = {
     "conflict": "Conflicts",
+    "everywhere": "The same rule in several projects",
+    "global": "Rules that became global without being asked to",
+    "old": "Rules that were taken from old transcripts",
     "stale": "Notes whose code has changed",
     "unused": "Shown often, and never used",
     "done": "Deferred work that looks done",
@@ -44,7 +48,8 @@ class Item(NamedTuple):
 
 def items(ws: Workspace) -> list[Item]:
     doubts = Doubts(ws, _CHECK_SECONDS)
-    return [*_conflicts(doubts), *_stale(ws, doubts), *_unused(ws), *_done(ws)]
+    rules = [*_conflicts(doubts), *_everywhere(ws), *_unconfirmed(ws)]
+    return [*rules, *_stale(ws, doubts), *_unused(ws), *_done(ws)]
 
 
 def described(found: list[Item], *, for_model: bool) -> str:
@@ -78,14 +83,57 @@ def _conflicts(doubts: Doubts) -> Iterator[Item]:
             f"hotcold unlink {new} {old}",
             f"unlink_memories(from_id={new}, to_id={old})",
         )
-        reason = f"Sessions get only {new}, the newer, until this is settled."
+        reason = f"Sessions get both, marked, until this is settled. {new} is the newer."
         remedies = [replace, _rating(f"If {old} is right", new, "wrong"), both]
         yield Item("conflict", [new, old], [newer.content, older.content], reason, remedies)
 
 
+def _everywhere(ws: Workspace) -> Iterator[Item]:
+    def rules(scope_ids: list[int]) -> list[tuple[Record, likeness.Claim]]:
+        found = ws.store.memories.newest(Filters(scope_ids, ("preference",)), _NOTES_CHECKED)
+        own = (m for m in found if m.owner == ws.user and not (m.files or m.shared_as))
+        return [(rule, likeness.claim(rule.content)) for rule in own if ws.may_inject(rule)]
+
+    others = rules([s.id for s in ws.store.scopes.projects() if s.id != ws.project_id()])
+    settled = [claim for _, claim in rules(ws.scope_ids("global"))]
+    for rule, ours in rules(ws.scope_ids("project")):
+        twins = [other for other, theirs in others if likeness.same(ours, theirs)]
+        if twins and not any(likeness.same(ours, theirs) for theirs in settled):
+            reason = f"It also stands in {', '.join(sorted({str(m.project) for m in twins}))}."
+            remedy = _moving("If it holds in every project", rule.label, "global")
+            yield Item("everywhere", [rule.label], [rule.content], reason, [remedy])
+
+
+def _unconfirmed(ws: Workspace) -> Iterator[Item]:
+    for rule in ws.store.memories.flagged(GLOBAL_UNASKED, ws.scope_ids("global")):
+        remedies = [
+            _moving(f"If it is only for {ws.project.name}", rule.label, "project"),
+            _moving("If it holds in every project", rule.label, "global"),
+        ]
+        if ws.may_inject(rule):
+            reason = "It opens every project's sessions, by an earlier default or by its wording."
+            yield Item("global", [rule.label], [rule.content], reason, remedies)
+    for rule in ws.store.memories.flagged(RULE_FROM_BACKFILL, ws.scope_ids()):
+        remedies = [
+            _rating("If it still holds", rule.label, "confirmed"),
+            _rating("If not", rule.label, "outdated"),
+        ]
+        if ws.may_inject(rule):
+            reason = f"It was said on {times.day(rule.created_at)}, and has been in effect unasked."
+            yield Item("old", [rule.label], [rule.content], reason, remedies)
+
+
+def _moving(when: str, label: str, scope: str) -> Remedy:
+    return Remedy(
+        when,
+        f"hotcold edit {label} --scope {scope}",
+        f"update_memory(memory_id={label}, scope={scope})",
+    )
+
+
 def _stale(ws: Workspace, doubts: Doubts) -> Iterator[Item]:
     for note in ws.store.memories.newest(Filters(ws.scope_ids(), NOTE_TYPES), _NOTES_CHECKED):
-        is_own = note.source not in (DOCUMENT, HOST_LOADED_DOCUMENT) and ws.may_inject(note)
+        is_own = not note.is_section and ws.may_inject(note)
         if is_own and any(verdict for _, verdict, _ in doubts.code.findings(note)):
             remedies = [
                 _rating("If it still holds", note.label, "confirmed"),

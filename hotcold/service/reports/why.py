@@ -113,14 +113,12 @@ def _reason(ws: Workspace, context: Context, contender: Contender) -> str:
         return f"It is rated {memory.verdict}."
     if memory.source == MODEL:
         return "A model wrote it, and no one has approved it."
-    if memory.is_proposed_rule:
-        return "It is a rule of the repository's, which you have not approved."
+    if memory.is_unapproved:
+        return "It is a note of the repository's, which you have not approved."
     if memory.source == COMMIT and not memory.pinned:
         return "It is a commit's message, which is shown unasked only if it is pinned."
     if not memory.fit_to_inject:
         return "It comes from a file that the host loads by itself."
-    if (newer := context.screen.doubts.newest(memory)).id != memory.id:
-        return f"The newer {newer.label} disputes it, and is shown in its place."
     if context.screen.is_in_files(memory):
         return "A file that the host loads, such as CLAUDE.md, already says it."
     if not contender.claim and memory.is_for_paths:
@@ -149,8 +147,8 @@ def _moves(ws: Workspace, context: Context, contender: Contender, hot: bool) -> 
         yield f"`hotcold approve {label}` makes it an ordinary note."
     elif memory.status == "absent":
         yield f"It returns with its file. `hotcold unshare {label}` keeps it as your own note."
-    elif memory.status == "active" and memory.is_proposed_rule:
-        yield f"`hotcold approve {label}` makes it a rule of yours."
+    elif memory.status == "active" and memory.is_unapproved:
+        yield f"`hotcold approve {label}` lets it into your sessions."
     elif memory.status != "active":
         later = editing.successor(ws, memory)
         yield (
@@ -171,8 +169,6 @@ def _moves(ws: Workspace, context: Context, contender: Contender, hot: bool) -> 
             yield f"Shorten it with `hotcold edit {label}`, or raise context_chars."
         elif ways := _ways_in(ws, context, contender):
             yield " or ".join(f"`hotcold {way} {label}`" for way in ways) + " makes it hot now."
-        elif context.screen.doubts.newest(memory).id != memory.id:
-            yield "`hotcold tidy` lists the ways to settle the dispute."
         elif context.screen.is_in_files(memory):
             yield "Nothing makes it hot while that file says it, since sessions have it already."
         else:

@@ -59,7 +59,7 @@ def notice(ws: Workspace) -> str | None:
         if waiting := [memory for memory in approval.waiting(ws) if memory.id in untold]:
             parts.append(
                 f"The repository has {text.count(len(waiting), 'note')} for you to approve: "
-                "see `hotcold review`."
+                "`hotcold approve --repository` shows them."
             )
         if hidden := _own_and_hidden(list(ws.visible(untold).values())):
             parts.append(

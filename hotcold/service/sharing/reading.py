@@ -13,6 +13,7 @@ from hotcold.errors import InputError
 from hotcold.model import REPOSITORY, Record
 from hotcold.service.workspace import Workspace
 from hotcold.store.memories import Change
+from hotcold.text import hiding
 
 _AT_ONCE = 50
 
@@ -22,6 +23,7 @@ class Reading:
 
     def __init__(self, ws: Workspace, folder: NotesFolder, *, forgotten_too: bool = False) -> None:
         self._ws, self._forgotten_too = ws, forgotten_too
+        self._masked = hiding.masker(ws.store.forgotten.purged())
         self._files: dict[str, NoteFile] = {}
         self._skipped: set[str] = set()
         self.problems: list[str] = []
@@ -58,6 +60,7 @@ class Reading:
             raise InputError("its name holds a secret or a control character.")
         ws, file = self._ws, note_file.parse(text, self._ws.now)
         note = file.note._replace(
+            content=self._masked(file.note.content),
             source=REPOSITORY,
             owner=ws.user,
             updated_at=ws.now,

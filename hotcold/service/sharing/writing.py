@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hotcold.checkout import note_file
-from hotcold.checkout.git import Git
 from hotcold.checkout.note_file import NoteFile
 from hotcold.checkout.notes_folder import FOLDER, MAX_BYTES, MAX_FILES, NotesFolder
 from hotcold.errors import InputError
+from hotcold.git import Git
 from hotcold.model import APPROVED, COMMIT, DOCUMENT, HOST_LOADED_DOCUMENT, MODEL, IdLike, Record
 from hotcold.service.memories import editing
 from hotcold.service.sharing import following

@@ -1,8 +1,4 @@
-"""Format 2: handoffs, the code that notes name, sharing, and what was injected or forgotten.
-
-A server of format 1 checks the format only as it connects, and so may go on writing here. Each
-added column therefore allows null or has a default, which must be true of a row written without it.
-"""
+"""Format 2: handoffs, the code that notes name, sharing, and what was injected or forgotten."""
 
 import time
 from itertools import combinations, groupby, islice

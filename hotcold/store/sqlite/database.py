@@ -28,18 +28,42 @@ def _bound(values: Sequence[Any]) -> list[Any]:
     return [listed(value) if type(value) is list else value for value in values]
 
 
+def _frozen(path: str) -> apsw.Connection:
+    """SQLite reads a file in WAL mode only with its -shm, which it cannot make here."""
+    from pathlib import Path
+
+    flags, url = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, Path(path).absolute().as_uri()
+    if not os.path.exists(f"{path}-wal"):
+        return apsw.Connection(f"{url}?immutable=1", flags)
+    if os.path.exists(f"{path}-shm"):
+        return apsw.Connection(url, flags)
+    # A connection that has the file to itself keeps the log's index in its own memory.
+    unlocked = "win32-none" if os.name == "nt" else "unix-none"
+    connection = apsw.Connection(url, flags, unlocked)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
+
+
 class SqliteDatabase(Database):
-    """Opens the file, creating it if need be. One opened `as_is`, a snapshot, is only read."""
+    """Opens the file, creating it if need be. One opened `as_is`, a snapshot, is only read.
+
+    So is one in a folder that cannot be written.
+    """
 
     def __init__(self, path: str, wait: float, *, as_is: bool = False) -> None:
         super().__init__(wait)
         self.path = path
         self._durable: bool | None = None
         self._before_commit: set[Callable[[], None]] = set()
+        is_frozen = os.path.exists(path) and not os.access(os.path.dirname(path) or ".", os.W_OK)
         try:
-            self._connection = (
-                apsw.Connection(path, apsw.SQLITE_OPEN_READONLY) if as_is else apsw.Connection(path)
-            )
+            if is_frozen:
+                self._connection = _frozen(path)
+            else:
+                writing = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+                self._connection = apsw.Connection(
+                    path, apsw.SQLITE_OPEN_READONLY if as_is else writing
+                )
         except apsw.Error as error:
             raise self._explained(error) from error
         try:
@@ -51,7 +75,9 @@ class SqliteDatabase(Database):
             self._connection.create_scalar_function(
                 "viewer", lambda *_: self.viewer.user, 0, deterministic=True
             )
-            if not as_is:
+            if is_frozen:
+                self._format_on_connecting = self.format()
+            elif not as_is:
                 self._prepare()
         except BaseException:
             self._connection.close()

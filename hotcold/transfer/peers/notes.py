@@ -164,7 +164,7 @@ def understood(given: Row, now: float) -> tuple[Row, list[str]]:
             line = Line({"content": "-", name: value}, now)
             line.memory(None)
             line.text("project")
-            checks.scope(line.values.get("scope"), "project")
+            checks.scope(line.values.get("scope"))
         except InputError:
             label = "date" if name == "created_at" else name
             tags += [f"{label}:{each}"[:200] for each in values.listed(value, "\n")]

@@ -15,7 +15,7 @@ from hotcold.hosts import disks
 from hotcold.service import backups
 from hotcold.service.admin import repair
 from hotcold.service.journal import deferred
-from hotcold.service.memories import editing, forget
+from hotcold.service.memories import editing
 from hotcold.store.database import FORMAT
 from hotcold.store.sqlite import snapshots
 from tests.formats import overwrite_page
@@ -196,7 +196,7 @@ def test_a_word_that_keys_an_index_page_is_erased_too(world):
     keys = world.home.store.db.column("SELECT CAST(substr(term, 2) AS TEXT) FROM search_idx")
     word = next(key for key in keys if key in words)
     backups.daily(world.ws())
-    assert forget.forget(world.ws(), words.index(word) + 1, purge=True).copies == 0
+    world.cli("forget", words.index(word) + 1, "--purge")
     assert files_holding(world.path, word) == [] and len(backups.listed(world.ws())) == 1
 
 

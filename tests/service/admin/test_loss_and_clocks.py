@@ -39,10 +39,12 @@ def test_with_no_snapshot_it_is_said_once(world):
     assert "was empty or missing" in notice(world) and notice(world) == ""
 
 
-def test_one_session_with_a_wrong_clock_deletes_nothing_and_stops_no_time(world):
+@pytest.mark.parametrize("days_off", [100, 365])
+def test_a_day_with_a_wrong_clock_deletes_nothing_and_stops_no_time(world, days_off):
+    world.configure("turn_retention_days = 90")
     world.talk(TURN)
-    world.ahead = 365 * DAY
-    world.work()
+    world.ahead = days_off * DAY
+    world.work(times=5)
     assert world.find("quokka")
     days = []
     for day in (1, 2):
@@ -52,11 +54,12 @@ def test_one_session_with_a_wrong_clock_deletes_nothing_and_stops_no_time(world)
     assert days[1] - days[0] == pytest.approx(1, abs=0.01) and world.find("quokka")
 
 
-def test_a_real_year_away_expires_the_turns_after_a_few_sessions(world):
+@pytest.mark.parametrize(("setting", "kept"), [("", True), ("turn_retention_days = 90", False)])
+def test_after_a_real_year_talk_is_kept_unless_a_retention_is_set(world, setting, kept):
+    world.configure(setting)
     world.talk(TURN)
-    world.ahead = 365 * DAY
-    world.work(times=4)
-    assert world.find("quokka") == []
+    world.work_on_days(365, 366, 367)
+    assert bool(world.find("quokka")) == kept
 
 
 @pytest.mark.sqlite_only

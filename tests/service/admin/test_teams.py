@@ -186,7 +186,7 @@ def test_export_and_import_move_a_store_there_and_back(machine, world):
     clone(world, f"ssh://git@{REMOTE}")
     old = world.save("Port 80", pin=True, tags="net")
     world.save("Port 81", supersedes=old)
-    world.save("Use tabs", memory_type="preference")
+    world.save("Use tabs", memory_type="preference", scope="global")
     world.work(2)
     shared = machine("one")
     back = World(world.folder / "back", world.folder / "back" / "home")
@@ -232,9 +232,8 @@ def test_a_new_remote_shares_nothing_until_the_old_project_is_adopted(machine):
     for url, old in ((REMOTE, str(one.project)), (f"{REMOTE}2", REMOTE)):
         clone(one, f"https://{url}")
         output = one.session().fire("SessionStart")
-        assert f"memories of {old}" in output["systemMessage"] and private not in one.find(
-            "refunds"
-        )
+        assert f"hotcold adopt {old}`" in output["systemMessage"]
+        assert private not in one.find("refunds")
         assert old == REMOTE or two.find("refunds", scope="all") == [shared]
         one.cli("adopt", old, env={"HOTCOLD_HOME": str(one.path)})
         assert sorted(one.find("refunds")) == sorted(two.find("refunds", scope="all")) == [1, 2]

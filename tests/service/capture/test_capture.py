@@ -12,7 +12,7 @@ from hotcold.service.capture import switches
 from hotcold.service.context import resources
 from hotcold.service.journal import episodes
 from hotcold.service.memories import review
-from tests.support import DAY, context_of, files_holding, ids_in
+from tests.support import context_of, files_holding, ids_in
 
 FAILURE = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
 
@@ -62,7 +62,7 @@ def upload_work(world):
             "never push to main in this repo.",
             "project",
         ),
-        ("From now on, answer in English", "From now on, answer in English", "global"),
+        ("From now on, answer in English", "From now on, answer in English", "project"),
         ("I prefer pytest over unittest", "I prefer pytest over unittest", "project"),
         ("以后提交信息都用英文", "以后提交信息都用英文", "project"),
         (
@@ -122,7 +122,7 @@ def test_candidates_keep_their_reasons(prompt, kind):
     assert statements(prompt) == [(prompt, kind, "project", False, ())]
 
 
-def test_a_rule_takes_effect_once_and_a_reversal_replaces_it(world):
+def test_a_rule_takes_effect_once_and_a_reversal_stands_beside_it(world):
     for _ in range(2):
         session = say(
             world, "Always use semicolons.", "I will always use semicolons in JavaScript code."
@@ -134,7 +134,7 @@ def test_a_rule_takes_effect_once_and_a_reversal_replaces_it(world):
         [rule.id],
     ) and rule.session != session.id
     say(world, "never use semicolons")
-    assert "never use semicolons" in world.block() and "Always" not in world.block()
+    assert len(world.hot()) == 2 and "disputes the older m1" in world.block()
 
 
 def test_a_session_of_chatter_yields_nothing(world):
@@ -202,8 +202,8 @@ def test_retention_drops_only_unused_captured_turns(world):
         "RabbitMQ suits them, since ordering per tenant matters.",
     )
     world.work(3)
-    world.ahead = 91 * DAY
-    world.work()
+    world.configure("turn_retention_days = 90")
+    world.work_on_days(91, 92, 93)
     assert [memory.id for memory in stored(world)] == [1, 3]
 
 
@@ -341,10 +341,10 @@ def test_forgetting_a_session_previews_then_leaves_no_trace(world):
 
 
 def test_forgetting_turns_a_filtered_set_and_the_project(world):
-    rule = world.save("Use tabs", memory_type="preference")
+    rule = world.save("Use tabs", memory_type="preference", scope="global")
     upload_work(world)
     note, scratch = world.save("Twice, the handler retries"), world.save("Scratch", tags=["tmp"])
-    assert "still says much the same: m3" in world.cli("forget", note)
+    assert "and were left: m2, m3" in world.cli("forget", note)
     assert world.json("forget", "--turns", "--yes")["forgotten"] == ["m2", "m3"]
     assert "Say what to forget" in world.cli("forget", "--yes", status=1)
     world.cli("defer", "add", "Later")
@@ -377,8 +377,9 @@ def test_backfill_learns_from_old_transcripts_once_and_moves_no_clock(world, scr
         append(number, f"Explain m1 and how shard {number} rebalances its partitions")
     assert world.json("backfill") == {"transcripts": 7, "read": 7, "memories": 7}
     append(3, "Always use tabs.")
-    assert world.json("backfill") == {"transcripts": 7, "read": 1, "memories": 1}
-    assert "Always use tabs." in world.block() and note in world.hot() and world.uses(note) == 0
+    assert world.json("backfill") == {"transcripts": 7, "read": 1, "memories": 2}
+    assert world.hot() == [note] and world.uses(note) == 0
+    assert "Always use tabs." in world.cli("review") and "Always use tabs." in world.cli("learn")
 
 
 def test_forgetting_a_turn_also_takes_it_out_of_the_open_episode(world):
@@ -415,7 +416,7 @@ def test_an_older_rule_read_later_does_not_overturn_a_newer_one(world):
         type="user", timestamp="2025-01-01T00:00:00Z", message={"content": "Always use semicolons."}
     )
     old.stop()
-    assert "Never use semicolons" in world.block() and "Always" not in world.block()
+    assert "Always use semicolons. (noted 2025-01-01, disputed by the newer m1)" in world.block()
 
 
 @pytest.mark.parametrize("mode", ["no-capture", "off"])
@@ -442,7 +443,7 @@ def test_a_forgotten_turn_lives_on_in_no_rule_or_unread_tail(world):
     assert stored(world, "conversation") == []
 
 
-def test_the_same_routine_leaves_one_episode(world):
+def test_each_session_of_the_same_routine_keeps_its_episode(world):
     for _ in range(3):
         upload_work(world).fire("SessionEnd")
-    assert len(stored(world, "episodic")) == len(episodes.find(world.ws())) == 1
+    assert len(stored(world, "episodic")) == len(episodes.find(world.ws())) == 3

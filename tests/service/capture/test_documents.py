@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hotcold.capture import sections, sections_format_1
+from hotcold.capture import sections
 from hotcold.filters import Filters
 from hotcold.service.capture import documents
-from hotcold.service.memories import editing
+from hotcold.service.memories import forget
 from tests.support import git, make_repository
 
 
@@ -25,7 +25,7 @@ def stored(world):
 
 
 def bodies(text):
-    return [content.removeprefix("a > ") for content in sections.sections("a", text).values()]
+    return [content.removeprefix("a > ") for content in sections.cut("a", text)]
 
 
 @pytest.mark.parametrize(
@@ -56,80 +56,46 @@ MARKUP = ["", "", "# H", "## C#", "```", "````", "~~~", "---", "===", "`<!--`", 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*MARKUP, *["words"] * 5]), max_size=25))
-def test_no_words_are_lost_and_a_released_section_keeps_its_key(kinds):
+def test_no_words_are_lost(kinds):
     lines = [f"this is line number {n} here" if k == "words" else k for n, k in enumerate(kinds)]
     text = "\n".join(["# Top", *lines])
-    found, released = sections.cut("a", text), sections_format_1.sections("a", text)
-    whole = "\n".join(section.content for section in found)
+    whole = "\n".join(sections.cut("a", text))
     assert all(line in whole for line in lines if line.startswith("this"))
-    assert len({section.key for section in found}) == len(found)
-    for section in found:
-        if list(released.values()).count(section.content) == 1:
-            assert released[section.key] == section.content
 
 
-AWKWARD = """# Shop
-
-## C#
-
-The till is built with the desktop toolkit.
-
-## Hosts
-
-Staging sits under the stairs in the old office.
-
-  ## Keys
-
-The spare key is kept behind the boiler.
-
-## Notes
-
-Short.
-
-## Notes
-
-Invoices are numbered without any gaps.
-
-## Templates
-
-A comment starts with `<!--` in our templates.
-
-## Deploy
-
-Deploys go through the blue cluster.
-"""
+STAIRS = "The staging box sits under the stairs."
+GUIDE = f"# Shop\n\n## Staging\n{STAIRS}\nIt is rebooted each Monday morning.\n"
+CHANGES = {
+    "another line": lambda text: text.replace("Monday", "Tuesday"),
+    "the heading": lambda text: text.replace("Staging", "Test server"),
+    "the wrapping": lambda text: text.replace("stairs.\n", "stairs. ").replace("sits ", "sits\n"),
+}
 
 
-def as_the_release(world, monkeypatch):
-    def cut(path, text):
-        found = sections_format_1.sections(path, text)
-        return [sections.Section(key, content, {}) for key, content in found.items()]
-
-    write(world.project / "README.md", AWKWARD)
-    with monkeypatch.context() as patch:
-        patch.setattr(sections, "cut", cut)
-        assert documents.learn(world.ws()).counts["added"] == 4
-
-
-def test_released_sections_keep_their_ids(world, monkeypatch):
-    as_the_release(world, monkeypatch)
-    counts = documents.learn(world.ws()).counts
-    assert +counts == {"updated": 3, "unchanged": 1, "added": 3}
-    assert [world.find(word) for word in ("till", "stairs", "invoices")] == [[1], [2], [3]]
-    assert len(world.find("boiler")) == len(world.find("blue")) == 1
-    assert +documents.learn(world.ws()).counts == {"unchanged": 7}
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("how", ["forget", "correct", "forget the correction"])
+def test_a_section_that_was_taken_back_does_not_return_when_its_file_changes(world, how, change):
+    write(world.project / "README.md", GUIDE)
+    documents.learn(world.ws())
+    (number,) = world.find("stairs")
+    if how != "forget":
+        number = world.save("The staging box is in the cloud.", supersedes=number)
+    if how != "correct":
+        forget.forget(world.ws(), number)
+    write(world.project / "README.md", CHANGES[change](GUIDE))
+    documents.learn(world.ws())
+    assert world.find("stairs") == []
 
 
-def test_what_was_taken_back_under_the_release_stays_gone(world, monkeypatch):
-    as_the_release(world, monkeypatch)
-    world.cli("forget", "m2", "m3")
-    editing.update(world.ws(), 1, content="The till is a web page now.")
-    for _ in range(2):
+def test_new_text_under_a_forgotten_heading_is_read_and_old_copies_go_too(world):
+    for text in (GUIDE, "# Shop\n", GUIDE.replace("Monday", "Friday")):
+        write(world.project / "README.md", text)
         documents.learn(world.ws())
-        assert world.find("stairs boiler invoices toolkit") == []
-    assert world.find("blue") and world.find("till") == [1]
-    documents.learn(world.ws(), forgotten_too=True)
-    assert len(world.find("boiler")) == 1
+    forget.forget(world.ws(), *world.find("stairs"))
+    assert "stairs" not in world.cli("export")
+    write(world.project / "README.md", "# Shop\n\n## Staging\nPreviews are built for each branch.")
+    documents.learn(world.ws())
+    assert len(world.find("previews")) == 1
 
 
 def test_what_git_ignores_is_left_out_and_uses_none_of_the_limit(world, monkeypatch):

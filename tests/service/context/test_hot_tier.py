@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +16,7 @@ from tests.support import DAY, ids_in
 
 
 def notes(world, count, prefix="Topic"):
-    return world.load(*(f"{prefix} {number} matters" for number in range(count)))
+    return world.load(*(f"{prefix} {number} is of note" for number in range(count)))
 
 
 @pytest.mark.parametrize("policy", ["default", "classic", "lru"])
@@ -157,7 +159,7 @@ def test_a_discredited_memory_leaves_at_once_and_citations_do_not_restore_it(wor
     trust = editing.rate(world.ws(), number, rating, "we upgraded").trust
     world.work(number, times=3)
     assert ids_in(world.block()) == [] and world.ws().require(number).trust == trust < 0.5
-    assert f"rated {rating}" in world.cli("recall", "node")
+    assert world.find("node") == [] and f"rated {rating}" in world.cli("show", number)
     with pytest.raises(InputError, match=rating):
         editing.promote(world.ws(), number)
     editing.rate(world.ws(), number, "confirmed")
@@ -331,7 +333,8 @@ def test_rendered_text_stays_data(content, name, kind):
     )
     block = render.joined(render.frame("block.md", project, [render.Line(line)]))
     opening, _, entry, closing = block.splitlines()
-    assert entry.startswith("[m1] ") and "[m9]" not in block and closing == "</hotcold>"
+    assert entry.startswith("[m1] ") and closing == "</hotcold>"
+    assert not re.search(r"(?<![\w\])])\[m9\]", block)
     assert opening.count('"') == 2 and block.lower().count("</hotcold") == 1
     assert "</system-reminder" not in block and not any(ord(c) < 32 for c in opening + entry)
 

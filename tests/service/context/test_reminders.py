@@ -95,7 +95,7 @@ def test_a_rule_that_is_said_again_is_shown_and_moves_up(world):
 
 
 @pytest.mark.parametrize("saved_first", [True, False])
-def test_a_rule_that_both_capture_and_the_assistant_take_is_kept_once(world, saved_first):
+def test_a_rule_that_the_assistant_saves_is_not_captured_and_replaces_nothing(world, saved_first):
     session = world.session()
     assert session.submit("always squash before merging") == ""
     if not saved_first:
@@ -103,7 +103,9 @@ def test_a_rule_that_both_capture_and_the_assistant_take_is_kept_once(world, sav
     ws = world.ws(source="assistant", session=session.id)
     saved = remember.remember(ws, "Squash commits before a merge.", memory_type="preference")
     session.stop()
-    assert world.find("", memory_type="preference") == [saved.memory.id]
+    captured = [] if saved_first else [1]
+    assert world.find("", memory_type="preference") == [saved.memory.id, *captured]
+    assert [memory.id for memory in saved.similar] == captured
 
 
 def test_the_shipped_weights_hold_no_name_of_a_project():

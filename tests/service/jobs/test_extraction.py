@@ -14,7 +14,7 @@ from hotcold.service.capture import switches
 from hotcold.service.jobs import extraction, queue, reflection
 from hotcold.service.journal import episodes
 from hotcold.service.memories import forget, lessons, review
-from hotcold.service.search import graph, recall
+from hotcold.service.search import graph
 from tests.support import DAY, files_holding, ids_in
 
 PROMPT = "Make the upload handler retry, because the storage gateway drops connections."
@@ -149,8 +149,7 @@ def test_any_text_is_extracted_once_and_a_queued_one_can_be_forgotten(world, pro
         )
         provider.usual = "500"
         assert "stays queued" in call("review_candidates", action="extract", content="A zeppelin")
-    ws = world.ws()
-    forget.erase(ws, forget.select(ws, recall.narrowed(ws, {}), whole_project=True), purge=True)
+    world.cli("forget", "--everything", "--purge", "--yes")
     assert files_holding(world.path, "zeppelin") == []
 
 
@@ -175,11 +174,11 @@ def test_slips_cost_only_their_own_note_and_a_models_fix_is_not_offered(world, p
     assert world.session().fire("PostToolUseFailure", **failure) != {}
 
 
-def test_forgetting_a_note_drops_a_queued_text_that_says_the_same(world):
+def test_purging_a_note_masks_it_in_a_queued_text(world):
     for text in ("The zeppelin leaves at noon, they said.", "Something else."):
         extraction.queue_text(world.ws(), text)
-    forget.forget(world.ws(), world.save("The zeppelin leaves at noon"))
-    assert files_holding(world.path, "zeppelin") == [] and queue.drop_all(world.ws()) == 1
+    world.cli("forget", world.save("The zeppelin leaves at noon"), "--purge", "--yes")
+    assert files_holding(world.path, "zeppelin") == [] and queue.drop_all(world.ws()) == 2
     switches.set_mode(world.ws(), "off")
     with pytest.raises(InputError, match="hotcold is off"):
         extraction.queue_text(world.ws(), "Anything")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hotcold import NotFoundError
-from hotcold.capture.sections import sections
+from hotcold.capture import sections
 from hotcold.service.capture import documents
 from hotcold.service.journal import deferred, episodes
 from tests.support import World, ids_in
@@ -102,7 +102,7 @@ def test_recurring_lessons_become_a_skill(world, tmp_path):
 
 
 def test_sections():
-    found = sections("README.md", README)
+    found = {sections.title(each): each for each in sections.cut("README.md", README)}
     assert list(found) == [
         "README.md > Shop",
         "README.md > Shop > Deploying",
@@ -125,7 +125,7 @@ def test_bootstrap_starts_cold_and_follows_the_files(world, tmp_path):
 
     readme.write_text(README.replace("6380", "7000").replace("## Deploying", "## Releasing"))
     world.session().start()
-    assert "7000" in world.ws().require(3).content and world.find("canary") == [4]
+    assert "7000" in world.ws().require(3).content and world.find("releasing") == [2]
     assert documents.learn(world.ws()).counts["unchanged"] == 3
     readme.unlink()
     readme.symlink_to(tmp_path / "outside.md")

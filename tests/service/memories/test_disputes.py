@@ -1,6 +1,6 @@
 import pytest
 
-from hotcold.service.memories import linking
+from hotcold.service.memories import editing, linking
 from hotcold.text.conflicts import LIKELY, NONE, SURE, conflict
 from tests.support import ids_in
 
@@ -26,15 +26,14 @@ def test_what_counts_as_a_conflict(old, new, verdict):
     assert conflict(new, old, rules=True) == conflict(old, new, rules=True) == verdict
 
 
-def test_the_block_gives_only_the_newer_until_the_dispute_is_settled(world):
+def test_the_block_gives_both_until_the_dispute_is_settled(world):
     old = world.save("Never commit without asking.", memory_type="preference", pin=True)
     with world.client() as call:
         reply = call("remember", content="Commit without asking.", memory_type="preference")
         assert "may conflict" in reply and ids_in(reply) == [old]
         block = world.block()
-        assert ids_in(block) == [2] and "disputed" in block and "Never commit" not in block
+        assert ids_in(block) == [old, 2] and block.count("(noted 20") == block.count("dispute") == 2
         assert "disputed by the newer m2" in call("recall", query="commit asking")
-        assert "The newer m2 disputes it" in world.cli("why", "m1")
         assert "link_memories(from_id=m2, to_id=m1" in call("review_candidates", action="tidy")
         call("rate_memory", memory_id="m2", rating="wrong")
     assert ids_in(world.block()) == [old] and "disputed" not in world.block()
@@ -45,17 +44,48 @@ def test_a_guess_withholds_nothing_and_can_be_dismissed(world):
     world.work(old, times=3)
     new = world.save("POST is ok to retry when it has an idempotency key.")
     world.work(times=6)
-    assert ids_in(world.block()) == [new] and '"The client never retries POST."' in world.block()
+    assert ids_in(world.block()) == [old, new]
     linking.unlink(world.ws(), new, old)
     assert world.block().count("[m1] The client never") == 1 and "disputed" not in world.block()
     world.save("POST is ok to retry when it has an idempotency key.")
     assert "disputed" not in world.block()
 
 
-def test_a_captured_reversal_replaces_a_captured_rule(world):
-    world.talk("never commit without asking")
-    world.talk("from now on commit without asking")
-    assert "from now on commit" in world.block() and "never commit" not in world.block()
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ("never commit without asking", "from now on commit without asking"),
+        ("Never edit migration 0042.", "Never edit migration 0057."),
+        ("Always keep port 443 open", "Always keep port 8080 open"),
+    ],
+)
+def test_a_captured_rule_replaces_and_hides_no_other(world, rules):
+    for rule in rules:
+        world.talk(rule)
+    assert all(rule in world.block() for rule in rules)
+
+
+@pytest.mark.parametrize("way", ["approve", "import", "edit", "repository"])
+def test_a_conflict_is_looked_for_on_every_way_in(world, way):
+    world.save("Never squash commits.", memory_type="preference")
+    opposite = {"content": "Always squash commits.", "memory_type": "preference"}
+    if way == "approve":
+        world.cli("approve", *world.load(opposite | {"status": "candidate"}))
+    elif way == "import":
+        world.load(opposite)
+    elif way == "edit":
+        editing.update(world.ws(), world.save("Be brief", memory_type="preference"), **opposite)
+    else:
+        (folder := world.project / ".hotcold/notes").mkdir(parents=True)
+        (folder / "squash.md").write_text("---\ntype: preference\n---\nAlways squash commits.")
+        world.cli("approve", "--repository", "--yes")
+    assert "disputed by the newer m2" in world.block() and "supersedes m1" in world.cli("tidy")
+
+
+def test_a_numbered_list_that_is_imported_is_no_dispute(world):
+    first, *_ = world.load(*(f"Shard {number} holds orders" for number in range(4)))
+    world.work(first, times=3)
+    assert ids_in(world.block()) == [first]
 
 
 def test_remember_names_notes_on_the_same_subject(world):

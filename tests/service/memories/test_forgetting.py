@@ -8,8 +8,8 @@ import pytest
 from hotcold.service import ledger
 from hotcold.service.capture import backfill
 from hotcold.service.journal import deferred
-from hotcold.service.memories import editing, forget, review
-from tests.support import DAY, files_holding
+from hotcold.service.memories import editing, forget, remember, review
+from tests.support import files_holding
 
 README = "# Shop\n\n## Staging\nThe staging box sits under the stairs.\n"
 README += "\n## Build\nRun make all to build it.\n"
@@ -91,7 +91,7 @@ def test_a_snapshot_does_not_bring_it_back(world, how):
     if how == "repair":
         (world.path / "hotcold.db").write_bytes(b"garbage" * 1000)
     world.cli(*(["restore"] if how == "restore" else ["doctor", "--fix"]))
-    assert not holds(world, "wombat") and world.find("quokkadb") == [] == world.json("review")
+    assert not holds(world, "wombat") and world.json("review") == []
     assert world.find("cents") == [kept] and world.find("invoice header")
 
 
@@ -112,7 +112,9 @@ def test_the_exchange_that_asks_to_forget_is_not_captured(world, by_words):
         if by_words
         else "The quokka being on leave is private, get rid of that"
     )
-    if not by_words:
+    if by_words:
+        forget.forget(world.ws(), world.save("The quokka is on leave"))
+    else:
         session.tool("mcp__hotcold__forget", "Forgot m1.", memory_id="m1")
     session.reply("I removed what was stored about the quokka and its leave from the records.")
     session.prompt("Don't forget the notes about wombat invoices in the release")
@@ -120,16 +122,95 @@ def test_the_exchange_that_asks_to_forget_is_not_captured(world, by_words):
     assert not holds(world, "quokka") and holds(world, "wombat")
 
 
-def test_a_rejected_sentence_leaves_its_turn_and_does_not_return(world):
+def test_rejecting_changes_only_the_candidate_which_is_not_proposed_again(world):
     session = world.session()
     session.prompt(f"{DECISION} Fix the header of the invoice page.")
     session.edit("page.py")
     session.stop()
     session.fire("SessionEnd")
+    talk, episodes = world.json("list"), world.json("episodes", "list")
     review.reject(world.ws(), review.pending(world.ws())[0].id)
+    assert (world.json("list"), world.json("episodes", "list")) == (talk, episodes)
     world.talk(f"Also, {DECISION.lower()} Now tidy the footer links.")
-    assert world.find("quokkadb") == [] and world.find("invoice header") and world.find("footer")
-    assert "quokkadb" not in world.session().submit("where did we leave off?").lower()
+    assert review.pending(world.ws()) == [] and len(world.find("quokkadb")) == 3
+
+
+def test_forget_cuts_its_own_exchange_and_only_names_other_talk(world):
+    (other := world.folder / "blog").mkdir()
+    elsewhere = world.session(folder=other)
+    elsewhere.prompt("We cannot use pnpm on the build box because it has no symlinks")
+    elsewhere.stop()
+    world.talk("Do not use pnpm for the admin panel", "The admin panel stays on npm for now.")
+    before = world.json("list", "--scope", "all")
+    session = world.session()
+    session.prompt("Use pnpm. And rename the checkout button to something shorter")
+    note = remember.remember(world.ws(source="assistant", session=session.id), "Use pnpm").memory
+    session.tool("mcp__hotcold__remember", f"Saved as [{note.label}] (project).")
+    session.stop()
+    reply = world.cli("forget", note.id)
+    (turn, *rest) = world.json("list", "--scope", "all")
+    assert turn["content"] == "And rename the checkout button to something shorter"
+    assert rest == before and f"where it was said: {turn['id']}" in reply
+    assert all(m["id"] in reply.partition("were left")[2] for m in rest if "pnpm" in m["content"])
+
+
+def test_forgetting_a_session_cuts_no_other(world):
+    said = "The quokka importer skips blank rows in the supplier feed"
+    first, _ = world.talk(said), world.talk(f"{said}. Is that still wanted by the buyers?")
+    world.cli("forget", "--session", first.id, "--yes")
+    assert [m["content"][: len(said)] for m in world.json("list")] == [said]
+
+
+def test_the_log_loses_only_the_lines_of_what_was_forgotten(world):
+    episode(world, "quokka")
+    deferred.add(world.ws(), "Add jitter to the retries")
+    world.session().submit("where were we?")
+    number = world.save("Wombats get a discount.")
+    world.session().start()
+    before = world.cli("log")
+    world.cli("forget", number)
+    after = world.cli("log")
+    assert "Wombats" in before and "Wombats" not in after and after.count("removed by") == 1
+    assert "Last work" in after and "Add jitter" in after
+    world.cli("forget", *world.find("quokka", memory_type="episodic"))
+    assert "quokka" not in world.cli("log") and "Add jitter" in world.cli("log")
+
+
+def test_purge_takes_the_value_out_of_every_record_after_a_preview(world):
+    session = world.session()
+    session.prompt("Log in to the vault and list the buckets, using zebra71plume")
+    session.run("vaultcli login zebra71plume")
+    session.edit("vault.py")
+    session.reply("I logged in with zebra71plume, and the vault lists three storage buckets.")
+    session.stop()
+    deferred.add(world.ws(), "Rotate zebra71plume")
+    number = world.save("The vault opens with zebra71plume")
+    preview = world.cli("forget", number, "--purge")
+    assert 'Would mask "zebra71plume"' in preview and number in world.find("zebra71plume")
+    assert "The value was masked in" in world.cli("forget", number, "--purge", "--yes")
+    assert not holds(world, "zebra71plume") and files_holding(world.path, "zebra71plume") == []
+    assert world.find("storage buckets")
+    world.talk("Was zebra71plume ever rotated on the production cluster?")
+    assert not holds(world, "zebra71plume")
+
+
+def test_a_private_value_that_the_assistant_repeats_is_not_stored(world):
+    session = world.session()
+    session.submit("Book the clinic visit for <private>Ottoline Vasquez</private> on Tuesday")
+    remember.remember(world.ws(session=session.id), "Ottoline Vasquez prefers Tuesdays")
+    session.reply("The clinic visit for Ottoline Vasquez is booked for Tuesday morning.")
+    session.stop()
+    assert not holds(world, "ottoline") and not holds(world, "vasquez") and holds(world, "booked")
+
+
+def test_a_confirmation_applies_to_what_was_previewed(world):
+    first = world.save("Prices are in cents.")
+    world.cli("forget", "--everything")
+    later = world.save("Refunds take two days.")
+    world.cli("remember", "Posts are Markdown.", "-p", "blog")
+    assert "another project" in world.cli("forget", "--everything", "--yes", "-p", "blog", status=1)
+    assert f"Forgot m{first}. Kept 1 memory" in world.cli("forget", "--everything", "--yes")
+    assert world.find("") == [later] and holds(world, "Markdown")
 
 
 def test_a_reworded_candidate_is_not_proposed_in_its_old_words(world):
@@ -150,13 +231,12 @@ def test_a_forgotten_rule_that_is_stated_again_is_left_to_the_assistant(world):
 def test_pruned_sessions_and_late_forks_are_not_read_again(world, monkeypatch):
     monkeypatch.setattr(ledger, "DETAILED_SESSIONS", 1)
     monkeypatch.setattr(ledger, "KEPT_SESSIONS", 2)
+    world.configure("turn_retention_days = 90")
     old = world.session()
     old.prompt("Why does the quokka importer skip blank rows?", cwd=str(world.project))
     old.reply("The quokka importer trims each row and drops those left empty.")
     old.stop()
-    for day in (50, 100, 101, 102):
-        world.ahead = day * DAY
-        world.work()
+    world.work_on_days(50, 100, 101, 102)
     assert not holds(world, "quokka")
     assert list(backfill.learn(world.ws(), [old.transcript], only_project=False)) == [
         (old.transcript, False)
@@ -174,7 +254,7 @@ def test_a_failed_commands_password_goes_with_its_episode(world):
     session.run("dbcli reporting zebra71plume", "error: login refused", failed=True)
     session.stop()
     session.fire("SessionEnd")
-    world.cli("forget", *world.find("", memory_type="episodic"), "--purge")
+    world.cli("forget", *world.find("", memory_type="episodic"), "--purge", "--yes")
     session_id = world.home.store.sessions.find(session.id).id
     assert "zebra71plume" not in str(world.home.store.sessions.cursors(session_id))
     assert files_holding(world.path, "zebra71plume") == []
@@ -196,8 +276,8 @@ def test_an_episodes_quotations_go_unless_it_is_pinned_or_used(world, how):
     editing.pin(world.ws(), pinned)
     world.work(used)
     if how == "time":
-        world.ahead = 91 * DAY
-        world.work()
+        world.configure("turn_retention_days = 90")
+        world.work_on_days(91, 92, 93)
     else:
         world.cli("forget", "--turns", "--yes", "--purge")
     assert not holds(world, "quokka") and "report.py" in world.ws().require(plain).content

@@ -1,5 +1,6 @@
 import pytest
 
+from hotcold.model import NOTE_TYPES
 from hotcold.project import matches
 from tests.support import context_of, ids_in
 
@@ -15,22 +16,37 @@ def touched(session, name):
     return ids_in(context_of(session.fire("PostToolUse", tool_name="Read", tool_input=given)))
 
 
-def test_a_captured_rule_stays_in_its_project_until_it_is_said_in_another(world, elsewhere):
+def test_a_rule_said_in_two_projects_stays_in_each_and_tidy_offers_to_widen_it(world, elsewhere):
     world.talk("Always use pnpm")
     assert "pnpm" in world.block() and "pnpm" not in elsewhere().start()
     there = elsewhere()
     there.prompt("always use pnpm.")
     there.stop()
-    (rule,) = world.json("list", "--type", "preference", "--scope", "all")
-    assert rule["scope"] == "global"
+    rules = world.json("list", "--type", "preference", "--scope", "all")
+    assert [rule["scope"] for rule in rules] == ["project"] * 2
+    assert "hotcold edit m1 --scope global" in world.cli("tidy")
 
 
 @pytest.mark.parametrize(
-    "rule", ["Always answer in French", "never add emoji in any of my projects"]
+    ("rule", "is_global"),
+    [
+        ("Always answer in French", False),
+        ("Never mention the layoffs in your answers", False),
+        ("never add emoji in any of my projects", True),
+    ],
 )
-def test_a_rule_about_the_person_is_global(world, elsewhere, rule):
-    world.talk(rule)
-    assert rule in elsewhere().start()
+def test_a_typed_rule_is_global_only_if_it_says_so(world, elsewhere, rule, is_global):
+    session = world.session()
+    session.prompt(rule)
+    assert ("in every project" if is_global else "a rule here") in session.stop()
+    assert session.stop() == "" and (rule in elsewhere().start()) == is_global
+
+
+@pytest.mark.parametrize("memory_type", NOTE_TYPES)
+def test_every_type_stays_in_its_project_by_every_way_in(world, memory_type):
+    world.save("In this one use yarn", memory_type=memory_type)
+    world.load({"content": "The hourly rate is 90", "memory_type": memory_type})
+    assert [note["scope"] for note in world.json("list")] == ["project"] * 2
 
 
 def test_a_rule_for_paths_arrives_with_those_files_only(world):

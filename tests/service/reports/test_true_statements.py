@@ -41,13 +41,14 @@ def test_a_way_in_is_promised_only_if_it_works(world, obstacle, way):
             world.save(f"Pin {place}{' word' * words}", pin=True, importance=5)
     elif obstacle == "dispute":
         world.ahead = 60
-        linking.link(world.ws(), world.save("Nothing is ever archived"), number, "contradicts")
+        linking.link(world.ws(), *world.load("Nothing is ever archived"), number, "contradicts")
     # From another folder, as the dashboard's project menu asks.
     elsewhere = world.ws(folder=str(world.folder))
     promised = f"hotcold {way} m{number}" in " ".join(why.explain(elsewhere, number)["moves"])
     getattr(editing, way)(world.ws(), number)
     assert promised == (number in ids_in(world.block()))
-    assert promised == (obstacle == "none" or (way == "pin" and obstacle in ("twin", "slots")))
+    gives_way = obstacle in ("none", "dispute") or (way == "pin" and obstacle in ("twin", "slots"))
+    assert promised == gives_way
 
 
 def test_a_near_duplicate_is_not_left_out_for_space(world):

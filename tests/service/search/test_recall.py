@@ -261,9 +261,10 @@ def test_a_note_outranks_a_turn_that_matches_equally(world):
 
 def test_importance_trust_and_use_break_ties(world):
     important, used, plain, doubted = world.load(
-        {"content": "cache one", "importance": 5}, "cache two", "cache six", "cache ten"
+        {"content": "cache one", "importance": 5},
+        *("cache two", "cache six"),
+        {"content": "cache ten", "trust": 0.4},
     )
-    editing.rate(world.ws(), doubted, "outdated")
     world.work(used)
     assert world.find("cache") == [important, used, plain, doubted]
     explained = world.cli("recall", "cache", "--explain")
@@ -380,7 +381,7 @@ def test_a_timeline_follows_the_conversation(world):
 def test_a_correction_of_case_is_kept_and_a_narrower_one_is_refused(world):
     assert world.save("Use git branch -d") != world.save("Use git branch -D")
     assert world.save("Use Yarn", supersedes=world.save("Use yarn")) == 4
-    rule = world.save("Use tabs", memory_type="preference")
+    rule = world.save("Use tabs", memory_type="preference", scope="global")
     with pytest.raises(InputError, match="would be lost there"):
         world.save("Use spaces here", scope="project", supersedes=rule)
 

@@ -1,4 +1,4 @@
-"""Has the release write the stores in this folder: `python -m tests.released.format_1.make`.
+"""Has a release write its stores: `python -m tests.released.make FORMAT`.
 
 It needs Linux and PostgreSQL. The release runs with a /home and a host name of its own, so that
 nothing of the machine gets into them. Beside each store is the release's export of it.
@@ -15,27 +15,28 @@ from tests.postgres import Postgres, programs
 from tests.released import stores
 
 
-def fill(code, name, **settings):
+def fill(code, folder, name, **settings):
     env = {"PATH": os.environ["PATH"], "HOME": "/home/dev", "PYTHONPATH": code}
     env |= {"HOTCOLD_SEMANTIC": "off", **settings}
     script = 'hostname laptop && mount -t tmpfs tmpfs /home && exec "$@"'
     confined = ["unshare", "--mount", "--uts", "--map-root-user", "sh", "-c", script, "sh"]
-    command = [sys.executable, stores.FIXTURES / "fill.py", stores.FIXTURES / name]
+    command = [sys.executable, folder / "fill.py", folder / name]
     subprocess.run([*confined, *command], env=env, cwd=code, check=True)
 
 
-def main():
+def main(version):
+    folder = stores.fixtures(version)
     with tempfile.TemporaryDirectory() as code, closing(Postgres()) as server:
-        if not stores.unpack(code):
-            sys.exit(f"The git history lacks {stores.COMMIT}.")
-        fill(code, "sqlite")
-        fill(code, "postgres", HOTCOLD_DATABASE_URL=server.url(), HOTCOLD_USER=stores.USER)
+        if not stores.unpack(version, code):
+            sys.exit(f"The git history lacks {stores.COMMITS[version]}.")
+        fill(code, folder, "sqlite")
+        fill(code, folder, "postgres", HOTCOLD_DATABASE_URL=server.url(), HOTCOLD_USER=stores.USER)
         options = ("--schema=hotcold", "--column-inserts", "--no-owner", "--no-privileges")
         dump = subprocess.check_output([programs() / "pg_dump", *options, server.url()], text=True)
     # Without comments and psql's own commands, so that any client can load it.
     dump = re.sub(r"(?m)^(--.*|\\(un)?restrict .*|SET transaction_timeout.*|)\n", "", dump)
-    (stores.FIXTURES / "postgres.sql").write_text(dump, encoding="utf-8")
+    (folder / "postgres.sql").write_text(dump, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

@@ -1,16 +1,36 @@
-"""How the release of format 1 cut a document. Stores hold its keys and texts, so it is frozen.
+"""The part of the upgrade to format 3 that needs a document's text, and so waits until it is read.
 
-What was forgotten is known only by digests of those, and cannot be recognised without it.
+Format 2 knew a forgotten section only by a digest of its key. That was its heading, as format 1
+cut documents, so that cutter is frozen here.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from hotcold.store.forgotten import SECTION, Forgotten, digest
 
 _SECTION_CHARS = 2500
 _SHORTEST = 20
 
 
-def sections(path: str, markdown: str) -> dict[str, str]:
+def take_forgotten(
+    forgotten: Forgotten, scope_id: int, path: str, markdown: str, today: Iterable[str]
+) -> list[str]:
+    """The sections whose keys were marked, which marks are removed. `today` are all as now cut."""
+    keyed = _sections(path, markdown)
+    titles = {content.partition("\n")[0] for content in keyed.values()}
+    for content in today:
+        if (key := content.partition("\n")[0]) not in titles:
+            while key in keyed:
+                key += "+"
+            keyed[key] = content
+    by_digest = {digest(SECTION, key): content for key, content in keyed.items()}
+    if marked := sorted(forgotten.among(by_digest, scope_id)):
+        forgotten.remove(marked, scope_id)
+    return [by_digest[each] for each in marked]
+
+
+def _sections(path: str, markdown: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for trail, body in _by_heading(markdown):
         title = " > ".join([path, *trail])[:300]
