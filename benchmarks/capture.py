@@ -5,7 +5,7 @@ from pathlib import Path
 
 import harness
 
-from hotcold.capture.statements import statements
+from hotcold.history.talk.statements import statements
 
 LABELLED = Path(__file__).parent / "labelled_turns"
 

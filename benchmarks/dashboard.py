@@ -17,11 +17,11 @@ from urllib.parse import urlencode
 import harness
 from bench import Bench, Corpus
 
-from hotcold.model import RELATIONS, Record
-from hotcold.service.home import Home
-from hotcold.service.journal import episodes
-from hotcold.service.memories import linking
-from hotcold.service.workspace import Workspace
+from hotcold.core.model import RELATIONS, Memory
+from hotcold.history import episodes
+from hotcold.notes import linking
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 SIZES = (1000, 100_000)
 ROUNDS = 41
@@ -39,7 +39,7 @@ def furnish(home, bench):
             for _ in range(bench.size // 10):
                 linking.link(ws, *chance.sample(range(1, bench.size), 2), chance.choice(relations))
             ws.store.memories.add(
-                Record(
+                Memory(
                     chance.choice(bench.corpus.queries),
                     status="candidate",
                     source="capture",

@@ -5,7 +5,7 @@ import random
 import sys
 from contextlib import closing
 
-from hotcold.service.home import Home
+from hotcold.workspace.home import Home
 
 DIMENSIONS = 384
 

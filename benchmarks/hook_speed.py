@@ -12,7 +12,7 @@ import harness
 from bench import ERROR, timed
 from harness import print_table
 
-from hotcold.service.home import Home
+from hotcold.workspace.home import Home
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 HOOK_ROWS = (

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import harness
 
-from hotcold.text.redact import MASK, redact
+from hotcold.core.text.redact import MASK, redact
 
 ALPHABETS = {
     "letters and digits": string.ascii_letters + string.digits,

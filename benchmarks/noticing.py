@@ -17,12 +17,12 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from hotcold.capture import lasting, speech
-from hotcold.home import bundled
-from hotcold.service.context import reminders
-from hotcold.service.home import Home
-from hotcold.service.memories import remember
-from hotcold.service.workspace import Workspace
+from hotcold.core import paths
+from hotcold.history.talk import lasting, speech
+from hotcold.hot import reminders
+from hotcold.notes import remember
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 LABELLED = Path(__file__).parent / "labelled_turns"
 # A made-up prompt's weight, where a real one has 1. Its hard negatives are rare in real sessions.
@@ -257,7 +257,7 @@ def main():
         stored = json.dumps(
             {"credit": CREDIT, **model._asdict()}, ensure_ascii=False, separators=(",", ":")
         )
-        path = Path(bundled.folder("resources"), lasting.WEIGHTS_FILE)
+        path = Path(paths.bundled("resources"), lasting.WEIGHTS_FILE)
         path.write_text(stored.replace("],", "],\n") + "\n", encoding="utf-8")
     report_folds(options.data / "sessions")
     report_held_out()

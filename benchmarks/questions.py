@@ -13,10 +13,10 @@ from statistics import mean
 import harness
 import replay
 
-from hotcold.cold.tuning import Tuning
-from hotcold.service.home import Home
-from hotcold.service.search import recall
-from hotcold.service.workspace import Workspace
+from hotcold.cold import recall
+from hotcold.cold.query import Tuning
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 QUESTIONS = harness.read_lines(Path(__file__).with_name("questions.jsonl"))
 

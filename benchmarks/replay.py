@@ -15,10 +15,11 @@ from typing import NamedTuple
 import harness
 
 from hotcold.hooks import events
-from hotcold.service.home import Home
-from hotcold.service.journal import deferred
-from hotcold.service.memories import remember
-from hotcold.service.workspace import Workspace
+from hotcold.hooks.call import Call
+from hotcold.notes import deferred, remember
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
+from tests.support import hook_for
 
 # User lines that the host writes without calling the prompt hook.
 UNSUBMITTED = ("<local-command", "<bash-", "[Request interrupted", "<command-name>")
@@ -128,13 +129,10 @@ class Player:
 
     def run_hook(self, payload):
         """The context that the installed hook adds, if there is one for this event."""
-        for group in self.hooks.get(payload["hook_event_name"], ()):
-            if re.fullmatch(group.get("matcher", ".*"), payload.get("tool_name", "")):
-                output = self._run(group["hooks"][0]["command"], payload)
-                if "systemMessage" in output:
-                    print(output["systemMessage"], file=sys.stderr)
-                return output.get("hookSpecificOutput", {}).get("additionalContext", "")
-        return ""
+        output = self._run(payload) if hook_for(self.hooks, payload) else {}
+        if "systemMessage" in output:
+            print(output["systemMessage"], file=sys.stderr)
+        return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def kinds(self, text):
         found = self.home.store.memories.get(harness.listed_ids(text)).values()
@@ -145,9 +143,9 @@ class Player:
         harness.command(self.env | {"CLAUDE_CONFIG_DIR": str(config)}, "install")
         return json.loads((config / "settings.json").read_text())["hooks"]
 
-    def _run(self, command, payload):
+    def _run(self, payload):
         if self.in_process:
-            return events.dispatch(events.Call(payload, self.home, time.monotonic() + 60))
+            return events.dispatch(Call(payload, self.env, self.home, time.monotonic() + 60))
         libraries = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
         if not libraries:
             sys.exit("Install Debian's faketime, or use --in-process.")
@@ -157,7 +155,7 @@ class Player:
             "NO_FAKE_STAT": "1",
         }
         stdin = json.dumps(payload).encode()
-        output = subprocess.check_output(command, shell=True, input=stdin, env=self.env | dated)
+        output = subprocess.check_output([harness.HOOK], input=stdin, env=self.env | dated)
         return json.loads(output or "{}")
 
 
@@ -266,7 +264,9 @@ class Session:
 
     def _fire(self, event, moment="", occasion="", typed=False, **fields):
         player = self.player
-        (player.checkout / ".git" / "HEAD").write_text(f"ref: refs/heads/{self.branch}\n")
+        head, named = player.checkout / ".git" / "HEAD", f"ref: refs/heads/{self.branch}\n"
+        if head.read_text() != named:
+            head.write_text(named)
         common = {"session_id": self.id, "transcript_path": str(self.transcript)}
         payload = {"hook_event_name": event, "cwd": str(player.checkout), **common, **fields}
         if text := player.run_hook(payload):

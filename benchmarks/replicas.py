@@ -15,10 +15,10 @@ from typing import NamedTuple
 import harness
 from harness import print_table
 
-from hotcold.filters import Filters
-from hotcold.service.admin import tokens
-from hotcold.service.home import Home
-from hotcold.service.workspace import Workspace
+from hotcold.core.filters import Filters
+from hotcold.server import tokens
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 from tests.serving import Holder, RefusedError, Replica
 
 _PATIENCE_SECONDS = 120

@@ -10,12 +10,12 @@ from statistics import mean
 import harness
 from harness import print_table
 
-from hotcold.cold.tuning import Tuning
-from hotcold.service.context import offers
-from hotcold.service.context.conversation import Conversation
-from hotcold.service.home import Home
-from hotcold.service.search import recall
-from hotcold.service.workspace import Workspace
+from hotcold.cold import recall
+from hotcold.cold.query import Tuning
+from hotcold.hot import offers
+from hotcold.hot.conversation import Conversation
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 SETS = ("locomo", "cosqa", "gitbugs", "cmrc2018", "longmemeval", "decisions")
 WITH_TYPOS = ("locomo", "cosqa")

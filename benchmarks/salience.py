@@ -6,11 +6,11 @@ from statistics import mean
 
 import harness
 
-from hotcold.home import bundled
-from hotcold.hot import policy_file
+from hotcold.core import paths
+from hotcold.home import policy_file
 from hotcold.hot.fitting import fit
 from hotcold.hot.replay import Noise, replay
-from hotcold.service.reports.policies import from_trace
+from hotcold.reports.policies import from_trace
 
 SLOTS = 20
 SEEDS = 3
@@ -22,7 +22,7 @@ def main():
     traces = [
         from_trace(p, 0) for p in sorted((parser.parse_args().data / "traces").glob("*.jsonl"))
     ]
-    folder = Path(bundled.folder("policies"))
+    folder = Path(paths.bundled("policies"))
     policies = {
         name: policy_file.load(folder / f"{name}.toml") for name in ("default", "lru", "classic")
     }

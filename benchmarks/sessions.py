@@ -18,7 +18,7 @@ import replay
 import retrieval
 from harness import print_table
 
-from hotcold.capture import lasting
+from hotcold.history.talk import lasting
 
 # The lines that are entries without being memories. All others are the block's frame.
 OTHER_ENTRIES = {"Last work": "handoff", "Deferred d": "deferred", "How this project": "commands"}

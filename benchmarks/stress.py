@@ -19,14 +19,15 @@ from pathlib import Path
 import apsw
 import harness
 
-from hotcold import text
-from hotcold.capture import failures, lasting, remarks, speech
-from hotcold.capture.statements import statements
-from hotcold.checkout import symbols
-from hotcold.checkout.instructions import Instructions
+from hotcold.core import text
+from hotcold.core.text import conflicts
+from hotcold.core.text.redact import redact
+from hotcold.history.commands import failures
+from hotcold.history.talk import lasting, remarks, speech
+from hotcold.history.talk.statements import statements
+from hotcold.hosts.instructions import Instructions
+from hotcold.notes import symbols
 from hotcold.store.database import FORMAT
-from hotcold.text import conflicts
-from hotcold.text.redact import redact
 
 # The hook stops itself after eight seconds; the host's own limit is what it must never reach.
 HOST_TIMEOUT_SECONDS = 10
@@ -74,7 +75,8 @@ migrations.STEPS.append(migrations.Step("shouting", '''
         WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000)
         SELECT i FROM n''', "", shout))
 database.FORMAT += 1
-from hotcold.service.home import Home, locate
+from hotcold.home import locate
+from hotcold.workspace.home import Home
 print(flush=True)
 Home(locate()).store.close()
 """

@@ -12,7 +12,7 @@ from statistics import median
 import harness
 from harness import print_table
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from tests.network import Distance
 from tests.round_trips import round_trips
 from tests.support import World

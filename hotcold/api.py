@@ -4,77 +4,24 @@ import os
 import threading
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Self, Unpack
+from typing import Self, Unpack
 
-from hotcold import fields, filters
-from hotcold.errors import InputError
-from hotcold.model import IdLike, Record
-from hotcold.service import arrivals, ledger, replies
-from hotcold.service.context import injection
-from hotcold.service.home import Home, locate
-from hotcold.service.memories import editing, forget, remember, selecting
-from hotcold.service.search import recall
-from hotcold.service.workspace import Workspace
+from hotcold.cold import recall
+from hotcold.core import fields, filters
+from hotcold.core.errors import InputError
+from hotcold.core.model import IdLike, Memory
+from hotcold.core.options import spelt_out
+from hotcold.forgetting import forget, selecting
+from hotcold.home import locate
+from hotcold.hot import injection
+from hotcold.notes import editing, remember, sync
+from hotcold.reports import replies
+from hotcold.workspace import Workspace, ledger
+from hotcold.workspace.home import Home
 
-
-class Memory(NamedTuple):
-    """One stored note. Times are Unix seconds; `project` is a folder, a git remote or a name.
-
-    Where there are several users, `owner` saved it, and `pinned` is the reader's own pin.
-    Programs unpack it, so its 23 fields are fixed.
-    """
-
-    content: str
-    id: int = 0
-    uid: str = ""
-    memory_type: str = "project"
-    importance: int = 3
-    tags: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    source: str = "library"
-    author: str | None = None
-    session: str | None = None
-    ref: str | int | None = None
-    created_at: float = 0.0
-    updated_at: float = 0.0
-    status: str = "active"
-    pinned: bool = False
-    trust: float = 1.0
-    verdict: str | None = None
-    repeats: int = 0
-    scope_id: int = 0
-    scope: str = "project"
-    project: str | None = None
-    agent: str | None = None
-    owner: str = ""
-
-    @property
-    def label(self) -> str:
-        """The id as people and models write it, such as `m42`."""
-        return self._record().label
-
-    @property
-    def fit_to_inject(self) -> bool:
-        """Whether it may be put in context unasked."""
-        return self._record().fit_to_inject
-
-    @property
-    def discredited(self) -> bool:
-        """Whether it was last rated outdated or wrong."""
-        return self._record().discredited
-
-    def binds_another(self, user: str) -> bool:
-        """Whether it is a rule that someone else set for themselves."""
-        return self._record().binds_another(user)
-
-    def _record(self) -> Record:
-        return Record(**self._asdict())
-
-
-def _public(record: Record) -> Memory:
-    return Memory._make(getattr(record, name) for name in Memory._fields)
+_with_fields = spelt_out(fields.OPTIONS, lambda name, _: (fields.Given.__annotations__[name], None))
 
 
 class Hotcold:
@@ -97,34 +44,20 @@ class Hotcold:
         self._session: str | None = None
         self._lock = threading.RLock()
 
+    @_with_fields
     def remember(
         self,
         content: str,
         *,
-        memory_type: str | None = None,
-        tags: Iterable[str] | None = None,
-        importance: int | None = None,
-        files: Iterable[str] | None = None,
-        scope: str | None = None,
         supersedes: IdLike | None = None,
         pin: bool = False,
+        **told: Unpack[fields.Given],
     ) -> Memory:
         """Save a note. Saving the same text again returns the memory that has it."""
         with self._workspace() as ws:
-            saved = remember.remember(
-                ws,
-                content,
-                memory_type=memory_type,
-                tags=tags,
-                importance=importance,
-                files=files,
-                scope=scope,
-                supersedes=supersedes,
-                pin=pin,
-            )
-            return _public(saved.memory)
+            return remember.remember(ws, content, supersedes=supersedes, pin=pin, **told).memory
 
-    @filters.spelt_out(lambda name, _: (filters.Wanted.__annotations__[name], None))
+    @spelt_out(filters.OPTIONS, lambda name, _: (filters.Wanted.__annotations__[name], None))
     def recall(
         self,
         query: str = "",
@@ -153,36 +86,19 @@ class Hotcold:
             )
             for notice in results.notices:
                 warnings.warn(notice, RuntimeWarning, stacklevel=2)
-            return [_public(hit.memory) for hit in results.hits]
+            return [hit.memory for hit in results.hits]
 
     def get(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
-            return _public(ws.require(memory_id))
+            return ws.require(memory_id)
 
+    @_with_fields
     def update(
-        self,
-        memory_id: IdLike,
-        *,
-        content: str | None = None,
-        memory_type: str | None = None,
-        tags: Iterable[str] | None = None,
-        importance: int | None = None,
-        files: Iterable[str] | None = None,
-        scope: str | None = None,
+        self, memory_id: IdLike, *, content: str | None = None, **told: Unpack[fields.Given]
     ) -> Memory:
         """Change the fields given. The earlier values stay in the memory's history."""
         with self._workspace() as ws:
-            updated = editing.update(
-                ws,
-                memory_id,
-                content=content,
-                memory_type=memory_type,
-                tags=tags,
-                importance=importance,
-                files=files,
-                scope=scope,
-            )
-            return _public(updated)
+            return editing.update(ws, memory_id, content=content, **told)
 
     def forget(self, memory_id: IdLike, *, purge: bool = False, value: str | None = None) -> None:
         """Delete it for good. With `purge`, the snapshots that hold it go too.
@@ -198,24 +114,24 @@ class Hotcold:
 
     def pin(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
-            return _public(editing.pin(ws, memory_id))
+            return editing.pin(ws, memory_id)
 
     def unpin(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
-            return _public(editing.unpin(ws, memory_id))
+            return editing.unpin(ws, memory_id)
 
     def promote(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
-            return _public(editing.promote(ws, memory_id))
+            return editing.promote(ws, memory_id)
 
     def demote(self, memory_id: IdLike) -> Memory:
         with self._workspace() as ws:
-            return _public(editing.demote(ws, memory_id))
+            return editing.demote(ws, memory_id)
 
     def rate(self, memory_id: IdLike, rating: str, reason: str | None = None) -> Memory:
         """`rating` is useful, confirmed, outdated or wrong."""
         with self._workspace() as ws:
-            return _public(editing.rate(ws, memory_id, rating, reason))
+            return editing.rate(ws, memory_id, rating, reason)
 
     def start_session(self) -> str:
         """Begin a new session, and return the block to put before the model's first turn."""
@@ -241,7 +157,7 @@ class Hotcold:
 
     @contextmanager
     def _workspace(self) -> Iterator[Workspace]:
-        with self._lock, self._home.request():
+        with self._lock:
             self._home.close_if_replaced()
             ws = Workspace(
                 self._home,
@@ -251,5 +167,5 @@ class Hotcold:
                 agent=self._agent,
                 session=self._session,
             )
-            arrivals.take_in(ws)
+            sync.take_in(ws)
             yield ws

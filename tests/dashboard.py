@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from hotcold.model import Record
+from hotcold.core.model import Memory
 from tests.support import HOTCOLD, World
 
 
@@ -88,5 +88,5 @@ class Site(World):
     def propose(self, content, **fields):
         fields = {"trust": 0.5, "scope_id": self.scope_id} | fields
         with self.home.store.write():
-            draft = Record(content, status="candidate", source="capture", **fields)
+            draft = Memory(content, status="candidate", source="capture", **fields)
             return self.home.store.memories.add([draft])[0].id

@@ -1,5 +1,6 @@
 """A scratch user with one project, and the ways that they and their hosts reach hotcold."""
 
+import io
 import json
 import os
 import re
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -15,15 +16,19 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from hotcold.cli import main as command_line
+from hotcold.cold import recall
 from hotcold.hooks import events
+from hotcold.hooks.call import Call
+from hotcold.hooks.runner import Runner
+from hotcold.hot.block import Context
+from hotcold.notes import remember
 from hotcold.server.app import build
+from hotcold.server.hook_tool import HookTool
 from hotcold.server.runtime import StdioRuntime
-from hotcold.service.admin import interchange
-from hotcold.service.context.block import Context
-from hotcold.service.home import Home
-from hotcold.service.memories import remember
-from hotcold.service.search import recall
-from hotcold.service.workspace import Workspace
+from hotcold.transfer import interchange
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 CHECKOUT = Path(__file__).parent.parent
 RECORDINGS = Path(__file__).parent / "recordings"
@@ -42,6 +47,29 @@ def context_of(output):
     return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def filled(template, payload):
+    """A served hook's input, as Claude Code fills it in."""
+
+    def value(name):
+        found = payload
+        for part in name[2:-1].split("."):
+            found = found.get(part) if isinstance(found, dict) else None
+        return found if isinstance(found, str) else "" if found is None else json.dumps(found)
+
+    return {key: value(name) for key, name in template.items()}
+
+
+def hook_for(hooks, payload):
+    """The first of these installed hooks that Claude Code would run for an event."""
+    subject = payload.get("tool_name") or payload.get("source") or ""
+    groups = hooks.get(payload["hook_event_name"], ())
+    for matcher, hook in ((group.get("matcher", ""), group["hooks"][0]) for group in groups):
+        is_a_list = re.fullmatch(r"[\w|]+", matcher)
+        if subject in matcher.split("|") if is_a_list else re.search(matcher, subject):
+            return hook
+    return None
+
+
 def git(folder, *arguments):
     identity = ("-c", "user.name=dev", "-c", "user.email=dev@example.com")
     subprocess.run(
@@ -50,7 +78,7 @@ def git(folder, *arguments):
 
 
 def make_repository(folder):
-    """A real one, in place of the bare marker that most tests need."""
+    """With a commit, which most tests do without."""
     git(folder, "init", "--initial-branch=main")
     git(folder, "commit", "--allow-empty", "--message=Begin")
 
@@ -71,7 +99,9 @@ def files_holding(folder, word):
 class World:
     def __init__(self, folder, home):
         self.folder, self.path, self.project = folder, home, folder / "shop"
-        (self.project / ".git").mkdir(parents=True, exist_ok=True)
+        # The least that git takes for a repository.
+        for name in ("objects", "refs"):
+            (self.project / ".git" / name).mkdir(parents=True, exist_ok=True)
         self.branch("main")
         self.ahead = 0.0
         self.home = Home(str(home), clock=lambda: time.time() + self.ahead)
@@ -142,6 +172,24 @@ class World:
         return session
 
     def cli(self, *arguments, stdin=b"", status=0, env=None, cwd=None):
+        """In this process, unless it is to run a release's code."""
+        if "PYTHONPATH" in (env or {}):
+            return self.spawn(*arguments, stdin=stdin, status=status, env=env, cwd=cwd)
+        streams = [
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace") for data in (stdin, b"", b"")
+        ]
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.chdir(cwd or self.project)
+            for name, value in (env or {}).items():
+                patch.setenv(name, str(value))
+            for name, stream in zip(("stdin", "stdout", "stderr"), streams, strict=True):
+                patch.setattr(sys, name, stream)
+            command_line.run(list(map(str, arguments)))
+        output, errors = (stream.detach().getvalue().decode() for stream in streams[1:])
+        assert (ended.value.code or 0) == status, errors
+        return output + (errors if status else "")
+
+    def spawn(self, *arguments, stdin=b"", status=0, env=None, cwd=None):
         done = subprocess.run(
             [HOTCOLD, *map(str, arguments)],
             input=stdin,
@@ -156,6 +204,11 @@ class World:
 
     def json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options))
+
+    def answer(self, payload, host="", env=None):
+        """As the server or the program would, in this process."""
+        with closing(Runner(str(self.path), host)) as runner:
+            return runner.answer(payload, os.environ | (env or {}))
 
     def run_hook(self, payload, *arguments, env=None):
         """The real program. Whatever it is given, it must exit 0 and print JSON or nothing."""
@@ -174,14 +227,16 @@ class World:
     def client(self, stdio=False, env=None, **options):
         """A real MCP client, over stdio or to a server in this process."""
         runtime = StdioRuntime(str(self.path), None)
+        hooks = HookTool(str(self.path), runtime.host)
         target = StdioServerParameters(
             command=HOTCOLD, args=["serve"], env=os.environ | (env or {}), cwd=self.project
         )
         with start_blocking_portal() as portal:
-            opening = Client(target if stdio else build(runtime), **options)
+            opening = Client(target if stdio else build(runtime, hooks), **options)
             with portal.wrap_async_context_manager(opening) as client:
                 yield McpClient(portal, client)
         runtime.close()
+        hooks.close()
 
 
 class McpClient:
@@ -203,9 +258,13 @@ class McpClient:
 
 
 class Session:
-    """Plays Claude Code: writes a transcript and fires the hooks, as processes if `real`."""
+    """Plays Claude Code: writes a transcript and fires the hooks, as processes if `real`.
 
-    def __init__(self, world, real=False, folder=None):
+    With a `server`, which is a client of one, it fires those that `install` has written.
+    """
+
+    def __init__(self, world, real=False, folder=None, server=None):
+        self.server = server
         self.world, self.real, self.id = world, real, str(uuid.uuid4())
         self.folder = folder or world.project
         self.transcript = world.folder / f"{self.id}.jsonl"
@@ -220,9 +279,16 @@ class Session:
             "cwd": str(self.folder),
             **fields,
         }
+        if self.server:
+            hook = hook_for(
+                json.loads((Path.home() / ".claude/settings.json").read_text())["hooks"], payload
+            )
+            if hook and hook["type"] == "mcp_tool":
+                return json.loads(self.server(hook["tool"], **filled(hook["input"], payload)))
+            return self.world.run_hook(payload) if hook else {}
         if self.real:
             return self.world.run_hook(payload)
-        return events.dispatch(events.Call(payload, self.world.home, time.monotonic() + 60))
+        return events.dispatch(Call(payload, os.environ, self.world.home, time.monotonic() + 60))
 
     def start(self, source="startup"):
         block = context_of(self.fire("SessionStart", source=source))

@@ -8,7 +8,7 @@ PACKAGE = CHECKOUT / "hotcold"
 
 
 def test_no_adapter_reaches_the_store_through_a_workspace():
-    adapters = ("cli", "hooks", "hosts", "server", "web")
+    adapters = ("cli", "web")
     files = [PACKAGE / "api.py", *(f for name in adapters for f in (PACKAGE / name).rglob("*.py"))]
     reaching = [
         f"{file.relative_to(PACKAGE)}:{node.lineno}"

@@ -1,14 +1,17 @@
 """The manual and the help say what the product does."""
 
+import json
+import os
 import re
 import shlex
 import tomllib
 
+import pytest
 import typer
 
-from hotcold.cli.app import application
-from hotcold.home.settings_file import FIELDS
-from hotcold.server.catalog import TOOLS
+from hotcold.cli.app import app
+from hotcold.core.catalog import TOOLS
+from hotcold.home.settings import Settings
 from tests.support import CHECKOUT
 
 REFERENCE = (CHECKOUT / "docs" / "reference.md").read_text()
@@ -23,13 +26,13 @@ def commands(group, prefix="hotcold"):
             yield f"{prefix} {name}", command
 
 
-COMMANDS = dict(commands(typer.main.get_command(application())))
+COMMANDS = dict(commands(typer.main.get_command(app)))
 
 
 def test_the_example_config_has_every_setting_at_its_default():
     text = (CHECKOUT / "config.example.toml").read_text()
     shown = tomllib.loads("\n".join(re.findall(r"(?m)^# (\w+ = .*)", text)))
-    assert shown == {name: default for name, (_, default) in FIELDS.items()}
+    assert shown == {name: field.default for name, field in Settings.model_fields.items()}
 
 
 def test_every_tool_and_command_is_documented():
@@ -59,3 +62,43 @@ def test_links_between_pages_lead_somewhere():
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
                 anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
                 assert anchor in anchors, (page.name, anchor)
+
+
+def examples(language):
+    pages = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+
+
+def test_the_python_examples_run(world):
+    for example in examples("python"):
+        exec(example, {})
+    assert "Prices are stored in cents" in world.cli("context", "-p", "shop")
+
+
+# These need a server, a provider, another program's store, or they do not end.
+NOT_RUN = r"hotcold (ui|serve|doctor|reindex|import|extract|reflect|maintain|policy (replay|fit))"
+
+
+@pytest.mark.sqlite_only
+def test_the_shell_examples_run(world, scratch_home):
+    (scratch_home / "backups").mkdir()
+    lines = [line for block in examples("sh") for line in block.splitlines()]
+    lines = [line for line in lines if line.startswith("hotcold ") and not re.match(NOT_RUN, line)]
+    assert len(lines) > 20
+    for place, line in enumerate(lines):
+        # Each meets a store that has the memories that it names.
+        env = {"HOTCOLD_HOME": str(world.folder / f"home{place}")}
+        notes = [{"id": n, "content": f"Rule {n} holds", "type": "preference"} for n in (1, 12)]
+        notes += [{"id": n, "content": f"Use tool{n}"} for n in (42, 43)]
+        waiting = {"status": "candidate"} if re.search("approve|reject", line) else {}
+        stdin = "\n".join(json.dumps(note | waiting) for note in notes).encode()
+        world.cli("import", "-", stdin=stdin, env=env)
+        for command, needs in NEEDS.items():
+            if command in line:
+                world.cli(*needs, env=env)
+        words = shlex.split(line.partition(" > ")[0], comments=True)[1:]
+        world.cli(*map(os.path.expanduser, words), env=env)
+
+
+NEEDS = {"unshare": ["share", "m42"], "restore": ["backup"], "token revoke": ["token", "create"]}

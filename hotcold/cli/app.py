@@ -1,25 +1,39 @@
 """The list of commands, and the options that come before one."""
 
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from hotcold import __version__
-from hotcold.cli import common
+from hotcold.cli import (
+    common,
+    data,
+    journal,
+    learning,
+    models,
+    notes,
+    policy,
+    search,
+    setup,
+    sharing,
+    tidying,
+    tier,
+    tokens,
+    ui,
+)
 
 # Each heading of the help, and the module that has its commands.
 _PANELS = {
-    "Set up": "setup",
-    "Find": "search",
-    "Save and change": "notes",
-    "The hot tier": "tier",
-    "Learning": "learning",
-    "Share": "sharing",
-    "Tidy up": "tidying",
-    "Model help": "models",
-    "Dashboard": "ui",
-    "Data": "data",
+    "Set up": setup,
+    "Find": search,
+    "Save and change": notes,
+    "The hot tier": tier,
+    "Learning": learning,
+    "Share": sharing,
+    "Tidy up": tidying,
+    "Model help": models,
+    "Dashboard": ui,
+    "Data": data,
 }
 
 
@@ -43,29 +57,18 @@ def _options(
     ctx.obj = common.Given(project, user)
 
 
-def application(only: str | None = None) -> typer.Typer:
-    """`only` is the command that is about to run. Loading the others takes longer than a search."""
-    app = typer.Typer(
-        help="Memory for Claude Code and other MCP clients that earns its place in context.",
-        epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_options)
-    listed = []
-    for panel, module in _PANELS.items():
-        commands = import_module(f"hotcold.cli.{module}").COMMANDS
-        if only in commands:
-            app.command(only)(commands[only])
-            return app
-        listed += [(panel, name, command) for name, command in commands.items()]
-    for panel, name, command in listed:
+app = typer.Typer(
+    help="Memory for Claude Code and other MCP clients that earns its place in context.",
+    epilog="Try: hotcold remember 'We deploy on Fridays', then hotcold recall deploy.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback()(_options)
+for panel, module in _PANELS.items():
+    for name, command in module.COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)
-    from hotcold.cli import journal, policy, tokens
-
-    for name, group in journal.GROUPS.items():
-        app.add_typer(group, name=name, rich_help_panel="Learning")
-    app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
-    app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")
-    return app
+for name, group in journal.GROUPS.items():
+    app.add_typer(group, name=name, rich_help_panel="Learning")
+app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
+app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")

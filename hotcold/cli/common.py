@@ -1,6 +1,7 @@
 """Options and output shared by the commands."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple
 
 import typer
 
-from hotcold import fields, filters, model, text
 from hotcold.cli import completion
-from hotcold.errors import InputError
-from hotcold.service import arrivals
-from hotcold.service.home import Home, locate, to_stderr
-from hotcold.service.workspace import Workspace
+from hotcold.core import fields, filters, model, text
+from hotcold.core.errors import InputError
+from hotcold.core.options import Option, spelt_out
+from hotcold.home import locate
+from hotcold.notes import sync
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home, to_stderr
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -35,18 +38,6 @@ MemoryId = Annotated[
 MemoryIds = Annotated[
     list[str], typer.Argument(help="Such as m42.", autocompletion=completion.memory_ids)
 ]
-MemoryType = Annotated[
-    str | None,
-    typer.Option(
-        "--type",
-        "--memory-type",
-        help="project, decision, preference, pattern, bugfix, reference, episodic or conversation.",
-        autocompletion=completion.among(model.MEMORY_TYPES),
-    ),
-]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat, or separate by commas.")
-]
 ForgottenToo = Annotated[
     bool, typer.Option("--include-forgotten", help="Also bring back what you have forgotten.")
 ]
@@ -59,17 +50,29 @@ def one_of(options: Sequence[str], about: str = "") -> dict[str, Any]:
     return {"help": listed, "autocompletion": completion.among(options)}
 
 
-@filters.spelt_out
-def with_filters(name: str, option: filters.Option) -> tuple[Any, Any]:
+def _flag(name: str, option: Option) -> tuple[Any, Any]:
     shown: dict[str, Any] = (
         one_of(option.choices, option.about) if option.choices else {"help": option.about}
     )
-    kind = {"text": str | None, "list": list[str] | None, "number": int | None}[option.kind]
+    kind = {"text": str | None, "number": int | None}.get(option.kind, list[str] | None)
     if option.kind == "list":
-        shown["callback"] = lambda values: (
-            values and fields.items(name, joined(values), model.MAX_TAGS)
+        shown["help"] = f"Repeat, or separate by commas. {option.about}"
+        shown["callback"] = lambda given: (
+            given and (fields.items(name, joined(given), model.MAX_TAGS) or [""])
         )
+    elif option.kind == "paths":
+        shown["callback"] = _from_here
     return Annotated[kind, typer.Option(*option.flags, **shown)], None
+
+
+def _from_here(files: list[str] | None) -> list[str] | None:
+    """In a shell, a path is relative to the current folder, not to the project's top."""
+    paths = fields.items("files", joined(files), model.MAX_FILES) or [""]
+    return files and [os.path.abspath(path) if os.path.exists(path) else path for path in paths]
+
+
+with_filters = spelt_out(filters.OPTIONS, _flag)
+with_fields = spelt_out(fields.OPTIONS, _flag)
 
 
 class Given(NamedTuple):
@@ -81,7 +84,7 @@ class Given(NamedTuple):
 
 def workspace(ctx: typer.Context, project: str | None = None) -> Workspace:
     """With what has arrived taken in."""
-    arrivals.take_in(ws := untouched(ctx, project))
+    sync.take_in(ws := untouched(ctx, project))
     return ws
 
 

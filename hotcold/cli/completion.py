@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 
-from hotcold.errors import HotcoldError
-from hotcold.service.home import Home, locate
-from hotcold.service.workspace import Workspace
+from hotcold.core.errors import HotcoldError
+from hotcold.home import locate
+from hotcold.reports import browsing
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 _RECENT = 200
 
@@ -17,13 +19,11 @@ def among(options: Iterable[str]) -> Callable[[], list[str]]:
 
 
 def memory_ids() -> list[str]:
-    from hotcold.service.reports import browsing
 
     return _stored(lambda ws: (memory.label for memory in browsing.newest(ws, _RECENT)))
 
 
 def projects() -> list[str]:
-    from hotcold.service.reports import browsing
 
     return _stored(lambda ws: (project.name for project in browsing.projects(ws)))
 

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
-from hotcold import text
 from hotcold.cli import common, completion
-from hotcold.errors import InputError, ProviderError
-from hotcold.filters import Wanted
-from hotcold.service import backups
-from hotcold.service.admin import restoring
+from hotcold.cold import recall, semantic
+from hotcold.core import text
+from hotcold.core.errors import InputError, ProviderError
+from hotcold.core.filters import Wanted
+from hotcold.transfer import adoption, restoring
+from hotcold.workspace import backups
 
 if TYPE_CHECKING:
-    from hotcold.service.admin.interchange import Report
+    from hotcold.transfer.interchange import Report
 
 
 @common.with_filters
@@ -40,8 +41,7 @@ def export(
 
     Example: hotcold export --notes > for-a-teammate.jsonl
     """
-    from hotcold.service.admin import interchange
-    from hotcold.service.search import recall
+    from hotcold.transfer import interchange
 
     ws = common.workspace(ctx, project)
     only = bool(project or ctx.obj.project)
@@ -129,7 +129,7 @@ def import_file(
 
     Example: hotcold import memories.jsonl --dry-run
     """
-    from hotcold.service.admin import interchange
+    from hotcold.transfer import interchange
 
     ws = common.untouched(ctx, project)
     renamed = {old: new for old, _, new in (pair.partition("=") for pair in mapped or ())}
@@ -171,7 +171,6 @@ def adopt(
 
     Example: hotcold adopt ~/old-place/shop
     """
-    from hotcold.service.admin import adoption
 
     ws = common.workspace(ctx, project)
     moved = adoption.adopt(ws, old)
@@ -189,13 +188,12 @@ def reindex(
 
     Example: hotcold reindex
     """
-    from hotcold.service.admin import reindex as indexing
-    from hotcold.service.search import semantic
+    from hotcold.transfer import repair as indexing
 
     ws, embedded, reason = common.untouched(ctx, project), 0, None
     indexed = indexing.rebuild_if_needed(ws)
     if ws.settings.rerank_provider == "local":
-        from hotcold.service.search import deep
+        from hotcold.cold import deep
 
         try:
             deep.local_scores(ws, download=True)

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common
-from hotcold.service import replies
-from hotcold.service.journal import deferred, episodes, sessions
-from hotcold.service.memories import lessons
-from hotcold.service.reports import session_summary
-from hotcold.service.reports.records import journal_record
+from hotcold.history import episodes, sessions
+from hotcold.notes import deferred, lessons
+from hotcold.reports import replies, session_summary
+from hotcold.transfer.exporter import journal_record
 
 GROUPS = {
     name: typer.Typer(help=about, no_args_is_help=True)

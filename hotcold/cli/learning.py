@@ -6,15 +6,16 @@ from typing import Annotated
 
 import typer
 
-from hotcold import model, text
 from hotcold.cli import common, completion
-from hotcold.errors import InputError
-from hotcold.service import replies
-from hotcold.service.capture import switches
-from hotcold.service.memories import review
-from hotcold.service.reports import browsing
-from hotcold.service.reports.records import memory_record
-from hotcold.service.workspace import Workspace
+from hotcold.core import model, text
+from hotcold.core.errors import InputError
+from hotcold.history import backfill as backfilling
+from hotcold.history import learn as shortlist
+from hotcold.history import switches
+from hotcold.notes import review
+from hotcold.reports import browsing, replies
+from hotcold.transfer.exporter import memory_record
+from hotcold.workspace import Workspace
 
 
 def list_candidates(
@@ -101,7 +102,7 @@ def bootstrap(
 
     Example: hotcold bootstrap --project ~/code/shop
     """
-    from hotcold.service.capture.bootstrap import run
+    from hotcold.documents.bootstrap import run
 
     learnt = run(
         common.workspace(ctx, project),
@@ -128,7 +129,6 @@ def backfill(
 
     Example: hotcold backfill --project .
     """
-    from hotcold.service.capture import backfill as backfilling
 
     ws = common.workspace(ctx, project)
     paths = backfilling.find(path)
@@ -159,8 +159,6 @@ def learn(
 
     Example: hotcold learn --limit 10
     """
-    from hotcold.service.capture import backfill as backfilling
-    from hotcold.service.capture import shortlist
 
     ws = common.workspace(ctx, project)
     _read(ws, backfilling.of_hosts(), only_project=bool(project or ctx.obj.project))
@@ -186,7 +184,6 @@ def learn(
 
 def _read(ws: Workspace, paths: list[Path], *, only_project: bool) -> tuple[int, int]:
     """How many transcripts had anything new, and how many memories came of them."""
-    from hotcold.service.capture import backfill as backfilling
 
     first, read, unplaced = browsing.highest_id(ws), 0, list[Path]()
     with common.progress() as bar:

@@ -6,8 +6,9 @@ import os
 import sys
 from typing import NoReturn
 
-from hotcold import text
-from hotcold.errors import HotcoldError
+from hotcold.cli.app import app
+from hotcold.core import text
+from hotcold.core.errors import HotcoldError
 
 
 def main() -> None:
@@ -17,14 +18,12 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Most commands make many small objects and few cycles.
     gc.set_threshold(20_000)
-    command, words = sys.argv[1:2], sys.argv[2:]
-    try:
-        if command == ["recall"] and not any(word.startswith("-") for word in words):
-            _recall(" ".join(words))
-        else:
-            from hotcold.cli.app import application
+    run(sys.argv[1:])
 
-            application(*command)(prog_name="hotcold")
+
+def run(arguments: list[str]) -> None:
+    try:
+        app(arguments, prog_name="hotcold")
     except HotcoldError as error:
         _fail(str(error))
     except KeyboardInterrupt:
@@ -32,22 +31,6 @@ def main() -> None:
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}.")
-
-
-def _recall(query: str) -> None:
-    """With no options to read. Loading their parser takes longer than the search."""
-    from contextlib import closing
-
-    from hotcold.service import arrivals, listing
-    from hotcold.service.home import Home, locate, to_stderr
-    from hotcold.service.search import recall
-    from hotcold.service.workspace import Workspace
-
-    with closing(Home(locate(), progress=to_stderr)) as home:
-        arrivals.take_in(ws := Workspace(home, source="user"))
-        print(listing.recalled(ws, recall.recall(ws, query, recall.narrowed(ws, {}))))
-    # Or the collector would go through everything once more, at exit.
-    gc.freeze()
 
 
 def _fail(message: str) -> NoReturn:

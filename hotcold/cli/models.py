@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotcold import text
+from hotcold.assist import spending
 from hotcold.cli import common
-from hotcold.service import replies
-from hotcold.service.jobs import spending
-from hotcold.service.reports.records import memory_record
-from hotcold.service.workspace import Workspace
+from hotcold.core import text
+from hotcold.reports import replies
+from hotcold.transfer.exporter import memory_record
+from hotcold.workspace import Workspace
 
 if TYPE_CHECKING:
-    from hotcold.service.jobs.queue import Report
+    from hotcold.assist.queue import Report
 
 
 def extract(
@@ -26,7 +26,7 @@ def extract(
 
     Example: hotcold extract meeting.txt
     """
-    from hotcold.service.jobs import extraction, queue
+    from hotcold.assist import extraction, queue
 
     ws = common.workspace(ctx, project)
     if str(path) == "-":
@@ -44,7 +44,7 @@ def reflect(
 
     Example: hotcold reflect --project shop
     """
-    from hotcold.service.jobs import queue, reflection
+    from hotcold.assist import queue, reflection
 
     ws = common.workspace(ctx, project)
     report = queue.run(ws, reflection.queue(ws))
@@ -63,7 +63,7 @@ def maintain(
 
     Example: hotcold maintain --retry
     """
-    from hotcold.service.jobs import queue
+    from hotcold.assist import queue
 
     ws = common.workspace(ctx)
     if drop:

@@ -1,37 +1,28 @@
 """Commands that save and change memories."""
 
-import os
 from typing import Annotated, Unpack
 
 import typer
 
-from hotcold import fields, model
 from hotcold.cli import common
-from hotcold.errors import InputError
-from hotcold.filters import Wanted
-from hotcold.service import backups, replies
-from hotcold.service.memories import consolidate as consolidation
-from hotcold.service.memories import editing, linking, selecting
-from hotcold.service.memories import forget as forgetting
-from hotcold.service.memories import remember as remembering
-from hotcold.service.reports.records import memory_record
-from hotcold.service.search import graph, recall
-
-Importance = Annotated[int | None, typer.Option("--importance", "-i", help="1 to 5.")]
-Files = Annotated[
-    list[str] | None, typer.Option("--file", "--files", "-f", help="A file that it is about.")
-]
-Scope = Annotated[str | None, typer.Option(**common.one_of(model.SCOPES))]
+from hotcold.cold import graph, recall
+from hotcold.core import fields, model
+from hotcold.core.errors import InputError
+from hotcold.core.filters import Wanted
+from hotcold.forgetting import forget as forgetting
+from hotcold.forgetting import selecting
+from hotcold.notes import consolidate as consolidation
+from hotcold.notes import editing, linking
+from hotcold.notes import remember as remembering
+from hotcold.reports import replies
+from hotcold.transfer.exporter import memory_record
+from hotcold.workspace import backups
 
 
+@common.with_fields
 def remember(
     ctx: typer.Context,
     content: Annotated[list[str], typer.Argument(help="The text, or - to read it from stdin.")],
-    memory_type: common.MemoryType = None,
-    tags: common.Tags = None,
-    importance: Importance = None,
-    files: Files = None,
-    scope: Scope = None,
     supersedes: Annotated[
         str | None, typer.Option(help="The id of the memory that this corrects.")
     ] = None,
@@ -39,6 +30,7 @@ def remember(
     closes: Annotated[str | None, typer.Option(help="Deferred work that this settles: d3.")] = None,
     project: common.Project = None,
     as_json: common.Json = False,
+    **told: Unpack[fields.Given],
 ) -> None:
     """Save a note.
 
@@ -48,14 +40,10 @@ def remember(
     saved = remembering.remember(
         ws,
         common.typed(" ".join(content)),
-        memory_type=memory_type,
-        tags=common.joined(tags),
-        importance=importance,
-        files=_paths(files),
-        scope=scope,
         supersedes=supersedes,
         pin=pin,
         closes=closes,
+        **told,
     )
     backups.daily(ws)
     notices = {
@@ -66,17 +54,14 @@ def remember(
     common.emit(as_json, memory_record(saved.memory) | notices, replies.saved(ws, saved))
 
 
+@common.with_fields
 def edit(
     ctx: typer.Context,
     memory_id: common.MemoryId,
     content: Annotated[str | None, typer.Argument(help="The new text, or - for stdin.")] = None,
-    memory_type: common.MemoryType = None,
-    tags: common.Tags = None,
-    importance: Importance = None,
-    files: Files = None,
-    scope: Scope = None,
     project: common.Project = None,
     as_json: common.Json = False,
+    **told: Unpack[fields.Given],
 ) -> None:
     """Change a memory. The earlier values stay in its history.
 
@@ -88,11 +73,7 @@ def edit(
         ws,
         memory_id,
         content=content and common.typed(content),
-        memory_type=memory_type,
-        tags=common.joined(tags),
-        importance=importance,
-        files=_paths(files),
-        scope=scope,
+        **told,
     )
     common.emit(as_json, memory_record(memory), replies.updated(before, memory))
 
@@ -208,14 +189,6 @@ def consolidate(
     groups = consolidation.order(ws, confirmed=apply)
     data = [{"kept": kept.label, "folded": [m.label for m in folded]} for kept, folded in groups]
     common.emit(as_json, data, replies.consolidated(ws, groups, applied=apply))
-
-
-def _paths(files: list[str] | None) -> list[str] | None:
-    """In a shell, a path is relative to the current folder, not to the project's top."""
-    paths = fields.items("files", common.joined(files), model.MAX_FILES)
-    return (
-        None if files is None else [os.path.abspath(p) if os.path.exists(p) else p for p in paths]
-    )
 
 
 COMMANDS = {

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotcold import model
 from hotcold.cli import common
-from hotcold.service.workspace import Workspace
+from hotcold.core import model
+from hotcold.workspace import Workspace
 
 if TYPE_CHECKING:
-    from hotcold.service.reports.policies import History
+    from hotcold.reports.policies import History
 
 app = typer.Typer(help="List, compare and fit salience policies.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ def list_policies(ctx: typer.Context, as_json: common.Json = False) -> None:
 
     Example: hotcold policy list
     """
-    from hotcold.service.reports import policies
+    from hotcold.reports import policies
 
     ws, rows = common.workspace(ctx), []
     for name, path in policies.available(ws).items():
@@ -52,7 +52,7 @@ def show(
 
     Example: hotcold policy show default > mine.toml
     """
-    from hotcold.service.reports import policies
+    from hotcold.reports import policies
 
     ws = common.workspace(ctx)
     print(policies.source(ws, name or ws.settings.policy), end="")
@@ -80,7 +80,7 @@ def replay(
 
     Example: hotcold policy replay trace.jsonl --policy lru --slots 20 --json
     """
-    from hotcold.service.reports import policies
+    from hotcold.reports import policies
 
     ws = common.workspace(ctx, project)
     chosen = [policies.named(ws, name) for name in policy or policies.available(ws)]
@@ -116,7 +116,7 @@ def fit(
 
     Example: hotcold policy fit --dry-run
     """
-    from hotcold.service.reports import policies
+    from hotcold.reports import policies
 
     ws = common.workspace(ctx, project)
     result = policies.fit(ws, _history(ws, trace), adopt=not dry_run)
@@ -135,6 +135,6 @@ def fit(
 
 
 def _history(ws: Workspace, trace: Path | None) -> "History":
-    from hotcold.service.reports import policies
+    from hotcold.reports import policies
 
     return policies.from_trace(trace, ws.now) if trace else policies.from_ledger(ws)

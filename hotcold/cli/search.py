@@ -5,13 +5,13 @@ from typing import Annotated, Any, Unpack
 
 import typer
 
-from hotcold import model, text, times
 from hotcold.cli import common
-from hotcold.filters import Wanted
-from hotcold.service import listing, replies
-from hotcold.service.reports.records import memory_record
-from hotcold.service.search import graph, reading
-from hotcold.service.search import recall as recalling
+from hotcold.cold import graph, reading
+from hotcold.cold import recall as recalling
+from hotcold.core import model, text, times
+from hotcold.core.filters import Wanted
+from hotcold.reports import listing, replies, status, timeline
+from hotcold.transfer.exporter import memory_record
 
 Limit = Annotated[int, typer.Option("--limit", "-n", help="How many to show.")]
 Offset = Annotated[int, typer.Option(help="How many to skip.")]
@@ -172,7 +172,6 @@ def show_timeline(
 
     Example: hotcold timeline --since 7d
     """
-    from hotcold.service.reports import timeline
 
     entries = timeline.between(common.workspace(ctx, project), since, until, limit)
     common.emit(as_json, entries, timeline.described(entries, limit))
@@ -183,7 +182,6 @@ def stats(ctx: typer.Context, project: common.Project = None, as_json: common.Js
 
     Example: hotcold stats --project shop --json
     """
-    from hotcold.service.reports import status
 
     statistics = status.statistics(common.workspace(ctx, project))
     common.emit(as_json, statistics, replies.statistics(statistics))

@@ -7,9 +7,12 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common
-from hotcold.clients import HOSTS
-from hotcold.errors import HotcoldError, InputError
-from hotcold.service.home import locate
+from hotcold.cold import semantic
+from hotcold.core.errors import HotcoldError, InputError
+from hotcold.home import locate
+from hotcold.hosts.install import changes as installer
+from hotcold.hosts.install import plugin
+from hotcold.hosts.known import HOSTS
 
 Hosts = Annotated[
     list[str] | None,
@@ -61,18 +64,15 @@ def serve(
         raise InputError("--host, --port, --allow-host and --rate-limit go with --http.")
     # Claude Code waits about two seconds for a server, and collecting garbage slows the import.
     gc.disable()
-    if for_plugin:
-        from hotcold.hosts import plugin
-
-        if plugin.server_is_installed():
-            plugin.serve_nothing()
-            return
+    if for_plugin and plugin.server_is_installed():
+        plugin.serve_nothing()
+        return
     from hotcold.server import app
 
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    app.serve(locate(), project or ctx.obj.project)
+    app.serve(locate(), project or ctx.obj.project, for_plugin=for_plugin)
 
 
 def install(
@@ -89,8 +89,6 @@ def install(
     if os.environ.get("HOTCOLD_DATABASE_URL"):
         common.warn("Hosts may not inherit HOTCOLD_DATABASE_URL. Put database_url in config.toml.")
     if not dry_run:
-        from hotcold.service.search import semantic
-
         try:
             ws = common.untouched(ctx)
             if ws.settings.semantic and not semantic.is_hosted(ws):
@@ -125,7 +123,7 @@ def doctor(
 
     Example: hotcold doctor --fix
     """
-    from hotcold.hosts import doctor as examination
+    from hotcold.reports import doctor as examination
 
     results = []
     for check in examination.checks(
@@ -142,7 +140,6 @@ def doctor(
 
 
 def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: bool) -> None:
-    from hotcold.hosts import install as installer
 
     hosts = installer.chosen(names or [], removing=removing)
     outcomes = [installer.apply(host, removing=removing, dry_run=dry_run) for host in hosts]

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common, completion
-from hotcold.errors import InputError
-from hotcold.service import listing
-from hotcold.service.capture import switches
-from hotcold.service.reports.records import memory_record
-from hotcold.service.sharing import following
-from hotcold.service.workspace import Workspace
+from hotcold.core.errors import InputError
+from hotcold.history import switches
+from hotcold.notes.sharing import following
+from hotcold.reports import listing
+from hotcold.transfer.exporter import memory_record
+from hotcold.workspace import Workspace
 
 Ids = Annotated[
     list[str] | None, typer.Argument(help="Such as m42.", autocompletion=completion.memory_ids)
@@ -37,7 +37,7 @@ def share(
 
     Example: hotcold share m42 m43
     """
-    from hotcold.service.sharing import writing
+    from hotcold.notes.sharing import writing
 
     ws = common.workspace(ctx, project)
     if conversations:
@@ -68,7 +68,7 @@ def unshare(
 
     Example: hotcold unshare m42
     """
-    from hotcold.service.sharing import writing
+    from hotcold.notes.sharing import writing
 
     ws = common.workspace(ctx, project)
     if conversations:

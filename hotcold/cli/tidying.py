@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
-from hotcold import text
 from hotcold.cli import common
-from hotcold.service.reports.records import memory_record
+from hotcold.core import text
+from hotcold.notes import rules as handing
+from hotcold.reports import tidy as tidying
+from hotcold.transfer.exporter import memory_record
 
 
 def tidy(ctx: typer.Context, project: common.Project = None, as_json: common.Json = False) -> None:
@@ -15,7 +17,6 @@ def tidy(ctx: typer.Context, project: common.Project = None, as_json: common.Jso
 
     Example: hotcold tidy
     """
-    from hotcold.service.reports import tidy as tidying
 
     found = tidying.items(common.workspace(ctx, project))
     data = [item._asdict() | {"remedies": [r._asdict() for r in item.remedies]} for item in found]
@@ -33,7 +34,6 @@ def rules(
 
     Example: hotcold rules m42 --append CLAUDE.md
     """
-    from hotcold.service.memories import rules as handing
 
     ws = common.workspace(ctx, project)
     found = [ws.require(memory_id) for memory_id in ids] if ids else handing.proven(ws)

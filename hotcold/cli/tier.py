@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from hotcold import text, times
 from hotcold.cli import common
-from hotcold.model import Record
-from hotcold.service import replies
-from hotcold.service.context import context_log
-from hotcold.service.context.block import Context
-from hotcold.service.journal import sessions
-from hotcold.service.memories import editing
-from hotcold.service.reports import status as reporting
-from hotcold.service.reports import why as explaining
-from hotcold.service.reports.records import memory_record
-from hotcold.service.search import elsewhere
-from hotcold.service.workspace import Workspace
+from hotcold.cold import other_projects
+from hotcold.core import text, times
+from hotcold.core.model import Memory
+from hotcold.history import sessions
+from hotcold.hot import context_log
+from hotcold.hot.block import Context
+from hotcold.notes import editing
+from hotcold.reports import replies
+from hotcold.reports import status as reporting
+from hotcold.reports import why as explaining
+from hotcold.transfer.exporter import memory_record
+from hotcold.workspace import Workspace
 
 
 def context(
@@ -37,7 +37,7 @@ def context(
         "left_out": len(composed.left_out),
     }
     common.emit(as_json, data, block or "Nothing has been saved for this project yet.")
-    if question := elsewhere.near_name(ws):
+    if question := other_projects.near_name(ws):
         common.warn(question)
     if warning := composed.pin_warning():
         common.warn(warning)
@@ -131,7 +131,7 @@ def why(
 
 
 def _placing(
-    action: Callable[[Workspace, str], Record], verb: str, about: str
+    action: Callable[[Workspace, str], Memory], verb: str, about: str
 ) -> Callable[..., None]:
     def command(
         ctx: typer.Context,

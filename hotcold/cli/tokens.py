@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common, completion
+from hotcold.server import tokens
 
 app = typer.Typer(help="Tokens for `hotcold serve --http`.", no_args_is_help=True)
 
@@ -34,7 +35,6 @@ def create(
 
     Example: hotcold token create --user reviewer --project shop --read-only
     """
-    from hotcold.service.admin import tokens
 
     ws = common.untouched(ctx)
     secret, token = tokens.create(
@@ -60,7 +60,6 @@ def list_tokens(ctx: typer.Context, as_json: common.Json = False) -> None:
 
     Example: hotcold token list
     """
-    from hotcold.service.admin import tokens
 
     ws = common.untouched(ctx)
     records = [tokens.record(ws, token) for token in tokens.listed(ws)]
@@ -75,6 +74,5 @@ def revoke(
 
     Example: hotcold token revoke t3
     """
-    from hotcold.service.admin import tokens
 
     print(f"Revoked t{tokens.revoke(common.untouched(ctx), token_id)}.")

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from hotcold.cli import common
-from hotcold.errors import InputError
-from hotcold.service.home import Home, locate, to_stderr
+from hotcold.core.errors import InputError
+from hotcold.home import locate
+from hotcold.workspace.home import Home, to_stderr
 
 
 def ui(

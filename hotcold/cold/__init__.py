@@ -1,1 +1,1 @@
-"""The cold tier: understanding a query, finding matches and ranking them."""
+"""Search: the full-text index, spelling, embeddings and `recall`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from hotcold.cold.onnx_model import ModelFiles, OnnxModel
 from hotcold.cold.vectors import Vectors, packed
+from hotcold.core.errors import InputError
 
 _WINDOW = 254
 _QUERY_TOKENS = 64
@@ -66,3 +67,22 @@ class Encoder:
 def _script(letter: str) -> str:
     name = unicodedata.name(letter, "").partition(" ")[0]
     return "KANA" if name.startswith(("HIRAGANA", "KATAKANA")) else name
+
+
+_TOKENS = 256
+
+
+class CrossEncoder:
+    def __init__(self, files: ModelFiles) -> None:
+        self._model = OnnxModel(files)
+        if self._model.run(*self._model.tokens(("a", "b"))).shape != (1,):
+            raise InputError(f"{files.weights} is not a cross-encoder: it gives no single score.")
+
+    def scores(self, query: str, texts: list[str]) -> list[float]:
+        # One at a time: on a CPU, padding a batch costs more than batching saves.
+        pairs = (self._model.tokens((query, text)) for text in texts)
+        return [float(self._model.run(*(_cut(part) for part in pair))[0]) for pair in pairs]
+
+
+def _cut(tokens: list[int]) -> list[int]:
+    return tokens[:-1][: _TOKENS - 1] + tokens[-1:]

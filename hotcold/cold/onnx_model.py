@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 
 # The 8-bit ones first, under the names that Xenova's and Sentence Transformers' models use.
 _WEIGHTS = (

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from hotcold.cold import dates
-from hotcold.cold.tuning import Tuning
+from hotcold.cold import spelling
+from hotcold.core import dates
+from hotcold.core.text.terms import STOP_WORDS, stem, tokenise
+from hotcold.store.analysis import AUTHOR
 from hotcold.store.search import Search, Statistics
-from hotcold.text.document import AUTHOR
-from hotcold.text.terms import STOP_WORDS, stem, tokenise
 
 # A pasted report is searched by this many of its rarest terms.
 _MAX_SLOTS = 64
@@ -18,6 +18,33 @@ _SHORTEST_ABBREVIATION = 3
 # An author's name in a turn is mostly a greeting, but in a note it is the subject.
 _NAME_WEIGHT = 0.3
 _SHORT_GUESS = 0.6
+
+
+class Tuning(NamedTuple):
+    """The ranker's weights. `benchmarks/retrieval.py` zeroes each in turn."""
+
+    spelling: float = 1.0
+    # Other ways to match a query word.
+    abbreviation: float = 0.5
+    joined: float = 1.0
+    title: float = 1.0
+    # A term found in a nearby turn, not in the turn itself.
+    neighbours: float = 1.0
+    # Words that stand side by side in the query and in the memory.
+    phrase: float = 0.3
+    session: float = 0.35
+    author: float = 0.9
+    # For a question about a person, or about "I": whether a turn tells of their own doings.
+    telling: float = 0.9
+    date: float = 1.5
+    # Whether a turn looks as if it states a fact.
+    substance: float = 1.0
+    meaning: float = 5.0
+    # What the user and the ledger have said about a memory.
+    curated: float = 0.7
+    importance: float = 0.06
+    trust: float = 1.0
+    use: float = 0.06
 
 
 class Slot(NamedTuple):
@@ -55,8 +82,6 @@ def understand(
     words, compounds = tokenise(text)
     guesses = {}
     if tuning.spelling:
-        # Mostly nothing is misspelt, and then these are the counts that it needs.
-        search.expect(lambda: understand(search, scope_ids, text, now, tuning._replace(spelling=0)))
         guesses = _guesses(search, scope_ids, words)
     corrected = {word: options[0][0] for word, options in guesses.items()}
     meant = [corrected.get(word, word) for word in words]
@@ -111,15 +136,14 @@ def _about_the_asker(words: list[str]) -> bool:
 def _guesses(
     search: Search, scope_ids: Sequence[int], words: list[str]
 ) -> dict[str, list[tuple[str, float]]]:
-    from hotcold.cold import spelling
 
     suspects = [word for word in dict.fromkeys(words) if spelling.correctable(word)]
     terms = [term for word in suspects for term in (stem(word), AUTHOR + word)]
     known = search.known_terms(scope_ids, terms)
     unknown = [word for word in suspects if stem(word) not in known and AUTHOR + word not in known]
     unknown = unknown[:_MAX_CORRECTED]
-    found = search.gather(lambda word: spelling.corrections(search, scope_ids, word), unknown)
-    return {word: options for word, options in zip(unknown, found, strict=True) if options}
+    found = {word: spelling.corrections(search, scope_ids, word) for word in unknown}
+    return {word: options for word, options in found.items() if options}
 
 
 def _slot(statistics: Statistics, options: list[tuple[str, float]], tuning: Tuning) -> Slot:

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from operator import itemgetter
 from typing import NamedTuple
 
-from hotcold.cold.query import Query
-from hotcold.cold.tuning import Tuning
-from hotcold.model import NOTE_TYPES
+from hotcold.cold.query import Query, Tuning
+from hotcold.core.model import NOTE_TYPES
+from hotcold.core.times import DAY
+from hotcold.store.analysis import ENDS_IN_QUESTION, HAS_QUESTION, NAMES_SOMETHING
 from hotcold.store.search import Document
-from hotcold.text.document import ENDS_IN_QUESTION, HAS_QUESTION, NAMES_SOMETHING
-from hotcold.times import DAY
 
 _K1, _B = 1.2, 0.75
 # Past this many times the mean length, a text is no further marked down for being long.

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from hotcold.cold import ranking, shortlist
-from hotcold.cold.query import Query, understand
+from hotcold.cold import ranking, shortlist, syntax
+from hotcold.cold.query import Query, Tuning, understand
 from hotcold.cold.ranking import Ranked
 from hotcold.cold.relevance import Judge
-from hotcold.cold.tuning import Tuning
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.embeddings import Compared
 from hotcold.store.search import Expression, any_of
 from hotcold.store.store import Store
@@ -44,7 +43,6 @@ class Found(NamedTuple):
 
 def search(store: Store, request: Request, wanted: int) -> tuple[list[Found], Query]:
     """The first `wanted` results."""
-    from hotcold.cold import syntax
 
     scope_ids = request.filters.scope_ids
     structured = syntax.parse(

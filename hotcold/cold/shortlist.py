@@ -3,10 +3,13 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from hotcold.cold.query import Query
+from hotcold.cold import shortlist
+from hotcold.cold.query import Query, Tuning, understand
 from hotcold.cold.ranking import TELLING_SECONDS
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
+from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.store.search import Expression, Search, any_of
+from hotcold.store.store import Store
 
 POOL = 40
 _FROM_A_PERIOD = 30
@@ -59,3 +62,17 @@ def by_period(search: Search, query: Query, filters: Filters) -> list[int]:
             if len(found) >= 3 * _FROM_A_PERIOD:
                 break
     return found
+
+
+_LITERAL = Tuning(spelling=0, abbreviation=0, joined=0, date=0)
+_COMPARED = 12
+_LONGEST = 4000
+
+
+def alike(store: Store, scope_ids: list[int], memory: Memory) -> list[Memory]:
+    if memory.memory_type not in NOTE_TYPES or len(memory.content) > _LONGEST:
+        return []
+    query = understand(store.search, scope_ids, memory.content, memory.created_at, _LITERAL)
+    ids = shortlist.by_terms(store.search, query, Filters(scope_ids, NOTE_TYPES))
+    others = store.memories.get([number for number in ids if number != memory.id][:_COMPARED])
+    return [other for other in others.values() if len(other.content) <= _LONGEST]

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from hotcold import text
-from hotcold.text.terms import content_terms
+from hotcold.core import text
+from hotcold.core.text.terms import content_terms
 
 LENGTH = 300
 _STEP = 100

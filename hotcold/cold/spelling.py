@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from string import ascii_lowercase
 
-from hotcold.cold.dates import MONTHS
+from hotcold.core.dates import MONTHS
+from hotcold.core.text.terms import STOP_WORDS
 from hotcold.store.search import Search
-from hotcold.text.terms import STOP_WORDS
 
 _LENGTHS = range(4, 25)
 # Below this length, changing a letter usually makes another word, not a slip: "cake", "make".
@@ -33,7 +33,6 @@ def corrections(search: Search, scope_ids: Sequence[int], word: str) -> list[tup
     shortlist = dict.fromkeys(slips & _ALWAYS_KNOWN.keys(), 1)
     # Most slips keep the first three letters, and one range is cheaper than hundreds of lookups.
     others = sorted(slip for slip in slips if slip[:3] != word[:3])
-    search.expect(lambda: search.known_words(scope_ids, others))
     alike_start = search.words_from(scope_ids, word[:3])
     shortlist |= {known: count for known, count in alike_start.items() if known in slips}
     shortlist |= search.known_words(scope_ids, others)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from hotcold.core.text.terms import STOP_WORDS, stem, tokenise
 from hotcold.store.search import Expression
-from hotcold.text.terms import STOP_WORDS, stem, tokenise
 
 _TOKEN = r'"[^"]*"|NEAR\(|NEAR/\d{1,4}\b|,\s*\d{1,4}\s*\)|[()]|[^\s()",]+|"'
 _MAX_TOKENS = 80

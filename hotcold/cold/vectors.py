@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.store import Store
 
 Vectors = NDArray[np.float32]

@@ -5,17 +5,27 @@ It is a plain file, because the store or the cache may be the thing that failed.
 
 import json
 import os
+import time
 from contextlib import suppress
 
-from hotcold import text, times
-from hotcold.errors import HotcoldError
-from hotcold.text.redact import redact
+from hotcold.core import text, times
+from hotcold.core.errors import HotcoldError
+from hotcold.core.text.redact import redact
 
 
 def describe(error: BaseException) -> str:
     if isinstance(error, HotcoldError | OSError):
         return text.clip(text.one_line(redact(str(error))), 300)
     return f"Unexpected {type(error).__name__}."
+
+
+def report(home: str, event: str, error: BaseException) -> None:
+    """To the log, and to the user at the next start."""
+    # structlog takes longer to import than a hook takes to run.
+    from hotcold.home import logs
+
+    record(home, describe(error), time.time())
+    logs.log_failure(home, event, error)
 
 
 def record(home: str, reason: str, now: float) -> None:

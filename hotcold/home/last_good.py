@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 import zlib
 from collections.abc import Callable
@@ -45,7 +46,6 @@ class LastGood:
             self._state.set("cleared", os.urandom(8).hex())
 
     def _use(self, action: Callable[[Any], Any]) -> Any:
-        import threading
 
         from hotcold.home import block_cache
 

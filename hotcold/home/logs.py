@@ -8,7 +8,7 @@ from logging.handlers import RotatingFileHandler
 
 import structlog
 
-from hotcold.errors import StoreError
+from hotcold.core.errors import StoreError
 
 LOG_NAME = "hotcold.log"
 _MAX_BYTES = 1_000_000

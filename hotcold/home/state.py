@@ -4,13 +4,14 @@ They are plain files, since every hook reads one and opening a database for it i
 them loses no memory, so a read that fails is a miss and a write that fails is dropped.
 """
 
-import _thread
 import json
 import os
 import time
 import zlib
 from contextlib import suppress
 from typing import Any
+
+from hotcold.core.paths import write_whole
 
 _KEEP_SECONDS = 30 * 86_400
 _KEYS_PER_SWEEP = 32
@@ -29,13 +30,10 @@ class State:
     def set(self, key: str, value: Any) -> None:
         path = self._path(key)
         with suppress(OSError):
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            if _number(key) % _KEYS_PER_SWEEP == 0 and not os.path.exists(path):
+            is_new = not os.path.exists(path)
+            write_whole(path, json.dumps([key, value]).encode())
+            if is_new and _number(key) % _KEYS_PER_SWEEP == 0:
                 self._sweep()
-            draft = f"{path}.{os.getpid()}.{_thread.get_ident()}"
-            with open(draft, "w", encoding="ascii") as file:
-                file.write(json.dumps([key, value]))
-            os.replace(draft, path)
 
     def _path(self, key: str) -> str:
         return os.path.join(self._folder, f"{_number(key):08x}.json")

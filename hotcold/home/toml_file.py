@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 
 
 def read_toml(path: Path) -> dict[str, Any]:

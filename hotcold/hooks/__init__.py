@@ -1,1 +1,1 @@
-"""`hotcold-hook`: a fresh process on every event, so everything here is kept light."""
+"""One handler for each event, called by the server or by `hotcold-hook`."""

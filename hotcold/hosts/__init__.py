@@ -1,1 +1,1 @@
-"""Connects hotcold to the programs that use it, and checks the result."""
+"""What is particular to each host. `protocol.py` says what a module provides."""

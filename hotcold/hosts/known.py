@@ -1,8 +1,53 @@
-"""The hosts that hotcold can connect to. Each is described by its module in `clients`."""
+"""The hosts, by the names that `--host` takes."""
 
-from hotcold import clients
-from hotcold.hosts.host import Host
+import re
+
+from hotcold.core.errors import InputError
+from hotcold.core.model import CLAUDE_CODE
+from hotcold.hosts import (
+    antigravity,
+    claude_code,
+    claude_desktop,
+    codex,
+    cursor,
+    devin,
+    gemini,
+    opencode,
+    vscode,
+    windsurf,
+)
+from hotcold.hosts.protocol import Archive, HookedHost, Host, TranscriptWriter
+
+HOOKED: dict[str, HookedHost] = {
+    "codex": codex,
+    "cursor": cursor,
+    "devin": devin,
+    "gemini": gemini,
+    "opencode": opencode,
+    "vscode": vscode,
+    "windsurf": windsurf,
+}
+HOSTS: dict[str, Host] = {
+    CLAUDE_CODE: claude_code,
+    "claude-desktop": claude_desktop,
+    "antigravity": antigravity,
+    **HOOKED,
+}
+WRITERS: list[TranscriptWriter] = [codex, gemini, vscode]
+ARCHIVES: list[Archive] = [claude_code, codex, gemini]
 
 
-def hosts() -> dict[str, Host]:
-    return {key: Host(key) for key in clients.HOSTS}
+def hooked(name: str) -> HookedHost:
+    if name not in HOOKED:
+        raise InputError(f"A hook has `--host {name}`, which is not one of {', '.join(HOOKED)}.")
+    return HOOKED[name]
+
+
+def has_own_hooks(name: str) -> bool:
+    """Whether a host that runs Claude Code's hooks was given hooks of its own too."""
+    hooks = HOSTS[name].setup().hooks
+    try:
+        settings = hooks.file.read_bytes() if hooks else b""
+    except OSError:
+        return False
+    return bool(re.search(rb"hotcold-hook.* --host " + name.encode(), settings))

@@ -1,1 +1,1 @@
-"""The hot tier: ledger rules, salience, selection and rendering. Pure functions of their inputs."""
+"""What a session is given: the block, the working set and offers."""

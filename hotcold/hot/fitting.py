@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
+from hotcold.home.policy import Policy
 from hotcold.hot import salience
-from hotcold.hot.policy import Policy
 from hotcold.hot.replay import History, replay
 from hotcold.hot.selection import Contender
 

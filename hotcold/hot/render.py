@@ -1,12 +1,11 @@
 """Renders the block that a session starts with, and the three resources that make it up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
-from hotcold import text, times
-from hotcold.home import bundled
-from hotcold.model import APPROVED, SCRIPT, Record
-from hotcold.project import Project
+from hotcold.core import paths, text, times
+from hotcold.core.model import APPROVED, SCRIPT, Line, Memory
+from hotcold.core.project import Project
+from hotcold.core.text.likeness import claim, same
 
 HOT, WORKING, CONTEXT = "## Hot", "## Working set", "## Project context"
 EXCERPT_CHARS = 300
@@ -16,27 +15,11 @@ _APPROVED = "From the repository, approved by the user: "
 _DATED = {"decision": "decided", "bugfix": "fixed"}
 
 
-class Line(NamedTuple):
-    """One line of injected text. An entry has a `reason` to be there, and the frame has none.
-
-    `quotes` are the uids of any other records that it tells of.
-    """
-
-    text: str
-    memory: Record | None = None
-    reason: str = ""
-    quotes: tuple[str, ...] = ()
-
-    @property
-    def size(self) -> int:
-        return text.width(self.text) + 1
-
-
 class Entries:
     """Each memory's line, worked out once and only if it is asked for."""
 
     def __init__(
-        self, doubts: Callable[[Record], list[str]], is_a_teammates: Callable[[Record], bool]
+        self, doubts: Callable[[Memory], list[str]], is_a_teammates: Callable[[Memory], bool]
     ) -> None:
         self._doubts, self._is_a_teammates = doubts, is_a_teammates
         self._lines: dict[int, str] = {}
@@ -44,7 +27,7 @@ class Entries:
         self._twins: dict[int, list[int]] = {}
         self._words: dict[int, set[str]] = {}
 
-    def line(self, memory: Record) -> str:
+    def line(self, memory: Memory) -> str:
         if memory.id not in self._lines:
             said, facts = _worded(memory)
             facts += self._doubts(memory)
@@ -52,16 +35,16 @@ class Entries:
             self._lines[memory.id] = f"[{memory.label}] {self._origin(memory)}{said}{about}"
         return self._lines[memory.id]
 
-    def _origin(self, memory: Record) -> str:
+    def _origin(self, memory: Memory) -> str:
         """It comes first, since a note that reads as an order would pass for the user's own."""
         if self._is_a_teammates(memory):
             return f"From teammate {text.clip(text.one_line(memory.owner), 60)}: "
         return _APPROVED if memory.source == APPROVED else ""
 
-    def size(self, memory: Record) -> int:
+    def size(self, memory: Memory) -> int:
         return text.width(self.line(memory)) + 1
 
-    def repeats(self, first: Record, second: Record) -> bool:
+    def repeats(self, first: Memory, second: Memory) -> bool:
         pair = (first.id, second.id) if first.id < second.id else (second.id, first.id)
         if pair not in self._repeats:
             self._repeats[pair] = self._restates(first, second)
@@ -69,20 +52,19 @@ class Entries:
                 self._twins.setdefault(ours, []).append(theirs)
         return self._repeats[pair]
 
-    def found_to_repeat(self, memory: Record, others: Mapping[int, Record]) -> Record | None:
+    def found_to_repeat(self, memory: Memory, others: Mapping[int, Memory]) -> Memory | None:
         """Only from comparisons already made: a hook has no time for hundreds more."""
         return next((others[n] for n in self._twins.get(memory.id, ()) if n in others), None)
 
-    def _restates(self, first: Record, second: Record) -> bool:
+    def _restates(self, first: Memory, second: Memory) -> bool:
         # Most pairs share few words, and a hook has no time to stem them all.
         ours, theirs = self._rough_words(first), self._rough_words(second)
         if 2 * len(ours & theirs) < max(len(ours), len(theirs)):
             return False
-        from hotcold.text.likeness import claim, same
 
         return same(claim(first.content), claim(second.content))
 
-    def _rough_words(self, memory: Record) -> set[str]:
+    def _rough_words(self, memory: Memory) -> set[str]:
         if memory.id not in self._words:
             words = memory.content.lower().split()
             rough = {word.strip("`'\".,;:!()")[:4] for word in words}
@@ -90,7 +72,7 @@ class Entries:
         return self._words[memory.id]
 
 
-def _worded(memory: Record) -> tuple[str, list[str]]:
+def _worded(memory: Memory) -> tuple[str, list[str]]:
     """A note is whole, and talk is an excerpt. What can go out of date has its date."""
     day = times.day(memory.created_at)
     if not memory.is_talk:
@@ -124,7 +106,7 @@ def frame(template: str, project: Project, lines: Sequence[Line]) -> list[Line]:
     """Wrap lines in one of the templates in `resources/`."""
     name = text.clip(text.one_line(project.name), 60).translate(str.maketrans('"<>', "'‹›"))
     framed: list[Line] = []
-    for part in bundled.resource(template).splitlines():
+    for part in paths.resource(template).splitlines():
         framed += lines if part == "{body}" else [Line(part.format(project=name))]
     return framed
 

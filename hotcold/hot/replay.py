@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hotcold.hot import salience, selection, usage
-from hotcold.hot.policy import Policy
-from hotcold.model import Clock, Record, Usage
+from hotcold.core.model import Clock, Memory, Usage
+from hotcold.home.policy import Policy
+from hotcold.hot import salience, selection
+from hotcold.workspace import usage
 
 
 class Step(NamedTuple):
@@ -23,7 +24,7 @@ class History(NamedTuple):
 
     name: str
     steps: Sequence[Step]
-    memories: Mapping[int, Record]
+    memories: Mapping[int, Memory]
 
 
 class Noise(NamedTuple):
@@ -88,7 +89,7 @@ def replay(
 
 def _contenders(
     usages: dict[int, Usage],
-    memories: Mapping[int, Record],
+    memories: Mapping[int, Memory],
     policy: Policy,
     clock: Clock,
     slots: int,

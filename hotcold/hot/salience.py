@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hotcold.hot.policy import Policy
-from hotcold.hot.usage import FAST, MEDIUM, SLOW
-from hotcold.model import Clock, Record, Usage
-from hotcold.times import DAY
+from hotcold.core.model import Clock, Memory, Usage
+from hotcold.core.times import DAY
+from hotcold.home.policy import Policy
+from hotcold.workspace.usage import FAST, MEDIUM, SLOW
 
 # How many sessions back to look for what is used together.
 COMPANY_SESSIONS = 50
@@ -66,7 +66,7 @@ def company(seeds: set[int], sessions: Sequence[set[int]]) -> dict[int, float]:
     return strength
 
 
-def idle_days(policy: Policy, memory: Record, usage: Usage, at: Moment) -> float:
+def idle_days(policy: Policy, memory: Memory, usage: Usage, at: Moment) -> float:
     if not usage.uses:
         return 0.0
     if policy.clock == "calendar":
@@ -81,7 +81,7 @@ def freshness(policy: Policy, memory_type: str, days: float) -> float:
     return float(0.5 ** ((days / curve["half_life_days"]) ** curve["shape"])) if curve else 1.0
 
 
-def signals(policy: Policy, memory: Record, usage: Usage, at: Moment) -> dict[str, float]:
+def signals(policy: Policy, memory: Memory, usage: Usage, at: Moment) -> dict[str, float]:
     tick = at.clocks[memory.scope_id].sessions
     used = usage.uses > 0
     idle, age = (tick - usage.last_tick, tick - usage.first_tick) if used else (0, 0)
@@ -110,7 +110,7 @@ def factors(policy: Policy, usage: Usage, values: dict[str, float]) -> dict[str,
     return {name: bases[name] ** power for name, power in policy.factors.items()}
 
 
-def score(policy: Policy, memory: Record, usage: Usage, at: Moment) -> float:
+def score(policy: Policy, memory: Memory, usage: Usage, at: Moment) -> float:
     """Under the `odds` form, this is the chance of a use in the next session."""
     values = signals(policy, memory, usage, at)
     total = sum([weight * values[name] for name, weight in policy.weights.items()])

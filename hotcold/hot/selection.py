@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from hotcold.core.model import Memory, Usage
+from hotcold.home.policy import Policy
 from hotcold.hot import salience
-from hotcold.hot.policy import Policy
-from hotcold.hot.usage import PROVEN_USES
-from hotcold.model import Record, Usage
+from hotcold.workspace.usage import PROVEN_USES
 
 # No more memories of one kind than this are scored, whatever the size of the store.
 MAX_CONTENDERS = 400
@@ -39,7 +39,7 @@ _SHOWN_ORDER = {
 class Contender(NamedTuple):
     """`claim` is why it may be hot, or None. `earned` says that its score alone would admit it."""
 
-    memory: Record
+    memory: Memory
     usage: Usage
     score: float
     claim: str | None
@@ -51,8 +51,8 @@ class Room(NamedTuple):
 
     slots: int
     chars: int
-    size: Callable[[Record], int]
-    repeats: Callable[[Record, Record], bool]
+    size: Callable[[Memory], int]
+    repeats: Callable[[Memory, Memory], bool]
 
 
 def contenders(latest: Sequence[tuple[int, int]], slots: int) -> list[int]:
@@ -64,7 +64,7 @@ def contenders(latest: Sequence[tuple[int, int]], slots: int) -> list[int]:
     return [memory_id for tick, memory_id in latest[:MAX_CONTENDERS] if tick >= oldest]
 
 
-def assess(policy: Policy, memory: Record, usage: Usage, at: salience.Moment) -> Contender:
+def assess(policy: Policy, memory: Memory, usage: Usage, at: salience.Moment) -> Contender:
     if not memory.fit_to_inject or usage.hold:
         return Contender(memory, usage, salience.score(policy, memory, usage, at), None, False)
     score = salience.score(policy, memory, usage, at) if usage.uses else 0.0

@@ -9,34 +9,35 @@ from typing import Annotated, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
+from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.server.mcpserver.tools import Tool
 from mcp.types import ListRootsResult, ToolAnnotations
 
 from hotcold import __version__
-from hotcold.errors import HotcoldError, StoreError
-from hotcold.home import bundled
-from hotcold.server import catalog
+from hotcold.core import catalog, paths
+from hotcold.core.errors import HotcoldError, StoreError
+from hotcold.hot import injection
+from hotcold.server.hook_tool import HookTool, Server
 from hotcold.server.learning_tools import LearningTools
 from hotcold.server.runtime import ROOTS, Runtime, StdioRuntime
 from hotcold.server.tools import Tools
-from hotcold.service.context import resources
 
 
-def build(runtime: Runtime, *, hooked: bool = True) -> MCPServer[Any]:
-    """Without `hooked`, no hook can be reading the model's citations, whatever the host."""
+def build(runtime: Runtime, hooks: HookTool | None) -> Server:
+    """Without `hooks`, none can be reading the model's citations, whatever the host."""
     tools, learning = Tools(runtime), LearningTools(runtime)
     methods = [getattr(tools if hasattr(tools, name) else learning, name) for name in catalog.TOOLS]
-    server: MCPServer[Any] = MCPServer(
+    server = Server(
         "hotcold",
         version=__version__,
-        instructions=bundled.resource("instructions.md")
-        + ("" if hooked else f"\n\n{bundled.resource('remote.md')}"),
+        instructions=paths.resource("instructions.md")
+        + ("" if hooks else f"\n\n{paths.resource('remote.md')}"),
         tools=[_tool(runtime, method) for method in methods],
         log_level="CRITICAL",
     )
-    for name, description in resources.DESCRIPTIONS.items():
+    server.hooks = hooks
+    for name, description in injection.DESCRIPTIONS.items():
         add = server.resource(
             f"memory://{name}", name=name, description=description, mime_type="text/plain"
         )
@@ -44,30 +45,31 @@ def build(runtime: Runtime, *, hooked: bool = True) -> MCPServer[Any]:
 
     @server.prompt(description="Keep a memory in every session")
     def pin(memory: str) -> str:
-        return bundled.resource("prompts/pin.md").format(memory=memory)
+        return paths.resource("prompts/pin.md").format(memory=memory)
 
     @server.prompt(description="Move a memory into the hot tier")
     def promote(memory: str) -> str:
-        return bundled.resource("prompts/promote.md").format(memory=memory)
+        return paths.resource("prompts/promote.md").format(memory=memory)
 
     @server.prompt(description="Search memories")
     def recall(query: str = "") -> str:
-        return bundled.resource("prompts/recall.md").format(query=query)
+        return paths.resource("prompts/recall.md").format(query=query)
 
     @server.prompt(description="Learn your rules from past sessions")
     def learn() -> str:
-        return bundled.resource("prompts/learn.md")
+        return paths.resource("prompts/learn.md")
 
     return server
 
 
-def serve(home: str, project: str | None) -> None:
+def serve(home: str, project: str | None, *, for_plugin: bool = False) -> None:
     """Run on stdio until the host closes it."""
     runtime = StdioRuntime(home, project)
     runtime.background.watch_queue()
-    server = build(runtime)
+    server = build(runtime, hooks := HookTool(home, runtime.host, for_plugin=for_plugin))
     runtime.background.upgrade()
     server.run()
+    hooks.close()
     runtime.close()
     # Tearing down scikit-learn or ONNX Runtime can take longer than a host will wait.
     sys.stdout.flush()
@@ -122,7 +124,7 @@ def _with_roots(action: Callable[..., str]) -> Callable[..., str]:
 def _reader(runtime: Runtime, name: str) -> Callable[[], str]:
     def read() -> str:
         with runtime.workspace() as ws:
-            return resources.read(ws, name)
+            return injection.read(ws, name)
 
     return read
 

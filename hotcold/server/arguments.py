@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from hotcold import filters, model
+from hotcold.core import fields, filters, model
+from hotcold.core.options import Option, spelt_out
 
 
 def _none_if_blank(value: object) -> object:
@@ -41,17 +42,22 @@ Id = Annotated[Any, WithJsonSchema({"type": "string"})]
 MaybeId = Annotated[Any, *_loose(type="string")]
 Strings = Annotated[Any, *_loose(type="array", items={"type": "string"})]
 MemoryType = Annotated[Any, *_loose(enum=list(model.MEMORY_TYPES))]
-Scope = Annotated[str | None, *_loose(enum=list(model.SCOPES))]
 Mode = Annotated[str | None, *_loose(enum=list(model.MODES))]
 Rating = Annotated[str, WithJsonSchema({"enum": list(model.RATINGS)})]
 Relation = Annotated[str | None, *_loose(enum=list(model.RELATIONS))]
 Project = Annotated[Text, about("Name or folder; omit for the current one")]
 
 
-@filters.spelt_out
-def with_filters(name: str, option: filters.Option) -> tuple[Any, Any]:
-    if option.choices:
-        return Annotated[Any, *_loose(enum=list(option.choices))], None
-    if option.kind == "text":
+def _argument(name: str, option: Option) -> tuple[Any, Any]:
+    if option.kind == "text" and not option.choices:
         return Annotated[Text, about(option.about)], ""
-    return {"list": Strings, "number": Importance}[option.kind], None
+    kinds = {"list": Strings, "paths": Strings, "number": Importance}
+    kind = kinds.get(option.kind) or Annotated[Any, *_loose(enum=list(option.choices))]
+    # A number's range is in its schema.
+    return Annotated[
+        kind, about(option.about)
+    ] if option.about and kind != Importance else kind, None
+
+
+with_filters = spelt_out(filters.OPTIONS, _argument)
+with_fields = spelt_out(fields.OPTIONS, _argument)

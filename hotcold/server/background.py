@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from hotcold.errors import AccessError, HotcoldError
-from hotcold.service import backups
-from hotcold.service.home import Home, Viewer, to_stderr
-from hotcold.service.jobs import spending
-from hotcold.service.search import semantic
-from hotcold.service.workspace import Workspace
+from hotcold.assist import spending
+from hotcold.cold import semantic
+from hotcold.core.errors import AccessError, HotcoldError
+from hotcold.server import tokens
+from hotcold.store.database import Viewer
+from hotcold.workspace import Workspace, backups
+from hotcold.workspace.home import Home, to_stderr
 
 _SNAPSHOT_CHECK_SECONDS = 600
 # The first look waits until the host has had its first answers.
@@ -92,14 +93,13 @@ def _upgrade(ws: Workspace) -> None:
 def _drain(ws: Workspace) -> None:
     unembedded = semantic.is_hosted(ws) and semantic.any_pending(ws)
     if unembedded or (ws.settings.llm_provider != "off" and spending.has_jobs(ws)):
-        from hotcold.service.jobs import queue
+        from hotcold.assist import queue
 
         queue.drain(ws)
 
 
 def _drain_for_tokens(ws: Workspace) -> None:
     """Each within its own grant, so that nothing else is sent to this server's provider."""
-    from hotcold.service.admin import tokens
 
     wanted = ws.settings.llm_provider != "off" or semantic.is_hosted(ws)
     for token in tokens.listed(ws) if wanted else ():

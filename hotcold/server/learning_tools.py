@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from hotcold.model import choice
+from hotcold.core.model import choice
+from hotcold.documents import bootstrap
+from hotcold.history import episodes, learn, sessions
+from hotcold.notes import deferred, lessons, review
+from hotcold.reports import replies, session_summary, tidy, timeline
 from hotcold.server import arguments as a
 from hotcold.server.runtime import Runtime
-from hotcold.service import replies
-from hotcold.service.capture import bootstrap
-from hotcold.service.journal import deferred, episodes, sessions
-from hotcold.service.memories import lessons, review
-from hotcold.service.reports import session_summary, tidy, timeline
 
 _REVIEW = ("list", "approve", "reject", "extract", "learn", "tidy")
 _HISTORY = ("list", "show", "open", "close", "sessions", "summary", "end_session", "timeline")
@@ -36,13 +35,11 @@ class LearningTools:
         action = choice("action", action or "list", _REVIEW)
         with self._open(project) as ws:
             if action == "extract":
-                from hotcold.service.jobs import extraction, queue
+                from hotcold.assist import extraction, queue
 
                 return replies.worked(ws, queue.run(ws, extraction.queue_text(ws, content)))
             if action == "learn":
-                from hotcold.service.capture import first_day
-
-                return first_day.next_step(ws)
+                return learn.next_step(ws)
             if action == "tidy":
                 return tidy.described(tidy.items(ws), for_model=True)
             if action == "approve":
@@ -123,7 +120,7 @@ class LearningTools:
             if action == "add":
                 return replies.saved(ws, lessons.log(ws, lesson, error))
             if action == "reflect":
-                from hotcold.service.jobs import queue, reflection
+                from hotcold.assist import queue, reflection
 
                 return replies.worked(ws, queue.run(ws, reflection.queue(ws)))
             if action == "skill":

@@ -9,14 +9,16 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Protocol
 
-from hotcold import clients
-from hotcold import project as projects
-from hotcold.errors import InputError, StoreError
+from hotcold.core import project as projects
+from hotcold.core.errors import InputError, StoreError
+from hotcold.core.model import CLAUDE_CODE
+from hotcold.hooks import open_sessions
+from hotcold.hosts import known
+from hotcold.hosts.protocol import CLIENT_VARIABLE, FOLDER_VARIABLE
+from hotcold.notes import sync
 from hotcold.server.background import Background
-from hotcold.service import arrivals
-from hotcold.service.context import presence
-from hotcold.service.home import Home, to_stderr
-from hotcold.service.workspace import Workspace
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home, to_stderr
 
 # In a host without hooks, a pause this long is taken to be a new conversation.
 PAUSE_SECONDS = 30 * 60
@@ -46,14 +48,10 @@ class Runtime(Protocol):
 class StdioRuntime:
     def __init__(self, home: str, project: str | None) -> None:
         self.home_path, self._project = home, project
-        self._host = os.environ.get(presence.CLIENT_VARIABLE) or clients.CLAUDE_CODE
-        self.is_editors = self._host in clients.HOSTS and hasattr(
-            clients.load(self._host), "EDITOR"
-        )
+        self.host = os.environ.get(CLIENT_VARIABLE) or CLAUDE_CODE
+        self.is_editors = self.host in known.HOOKED and known.HOOKED[self.host].TRAITS.is_editor
         # Another host has Claude Code's variable only by being started from it.
-        ours = (
-            "CLAUDE_PROJECT_DIR" if self._host == clients.CLAUDE_CODE else presence.FOLDER_VARIABLE
-        )
+        ours = "CLAUDE_PROJECT_DIR" if self.host == CLAUDE_CODE else FOLDER_VARIABLE
         folder = os.path.expanduser(os.environ.get(ours, ""))
         self._folder = folder if os.path.isabs(folder) else None
         self._home: Home | None = None
@@ -71,12 +69,10 @@ class StdioRuntime:
         with self._lock:
             ws, session = self._located(project, by_id)
             try:
-                with ws.home.request():
-                    ws.home.expect(lambda: presence.of_parent(ws, self._since))
-                    ws.require_on()
-                    arrivals.take_in(ws)
-                    hosted = session or presence.of_parent(ws, self._since)
-                    yield ws.in_session(hosted or self._conversation(starting))
+                ws.require_on()
+                sync.take_in(ws)
+                hosted = session or open_sessions.of_parent(ws, self._since)
+                yield ws.in_session(hosted or self._conversation(starting))
                 self.background.snapshot(ws)
             except StoreError:
                 ws.home.close()  # The file may have been repaired or replaced by next time.
@@ -95,7 +91,7 @@ class StdioRuntime:
         home = self._home = self._home or Home(self.home_path, progress=to_stderr)
         home.close_if_replaced()
         name = (project or "").strip() or self._project
-        present = presence.present(home, self._host, self._since)
+        present = open_sessions.present(home, self.host, self._since)
         folders = [self._folder] if self._folder else list(ROOTS.get())
         if self.is_editors and not self._folder:
             heard = [each.checkout for each in present]
@@ -109,7 +105,7 @@ class StdioRuntime:
                 + ", ".join(sorted(places.values()))
             )
         folder = folders[0] if folders else None
-        ws = Workspace(home, source="assistant", project=name, folder=folder, host=self._host)
+        ws = Workspace(home, source="assistant", project=name, folder=folder, host=self.host)
         checkout = ws.asked_for.checkout or projects.containing(folder or os.getcwd()).checkout
         return ws, next((each.session for each in present if each.checkout == checkout), None)
 

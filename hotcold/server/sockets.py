@@ -3,7 +3,7 @@
 import errno
 import socket
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 
 
 def listen(address: str, port: int) -> socket.socket:

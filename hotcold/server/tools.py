@@ -2,25 +2,18 @@
 
 from typing import Annotated, Any, Unpack
 
-from hotcold import fields, text
-from hotcold.errors import StoreUnreachableError
-from hotcold.filters import Wanted
-from hotcold.model import CHAT_PROJECT
+from hotcold.cold import graph, reading, recall
+from hotcold.core import fields, text
+from hotcold.core.errors import StoreUnreachableError
+from hotcold.core.filters import Wanted
+from hotcold.core.model import CHAT_PROJECT
+from hotcold.forgetting import forget, selecting
+from hotcold.hot import injection
+from hotcold.notes import consolidate, editing, linking, outbox, remember
+from hotcold.reports import listing, replies, status
 from hotcold.server import arguments as a
 from hotcold.server.runtime import Runtime
-from hotcold.service import ledger, listing, replies
-from hotcold.service.context import injection
-from hotcold.service.memories import (
-    consolidate,
-    editing,
-    forget,
-    linking,
-    outbox,
-    remember,
-    selecting,
-)
-from hotcold.service.reports import status
-from hotcold.service.search import graph, reading, recall
+from hotcold.workspace import ledger
 
 # Claude Code swaps a result of about 50,000 characters or more for a file path.
 _REPLY_CHARS = 36_000
@@ -35,40 +28,23 @@ class Tools:
         self._runtime = runtime
         self._open = runtime.workspace
 
+    @a.with_fields
     def remember(
         self,
         content: Annotated[a.Text, a.about("One self-contained fact, with its reason")],
-        memory_type: a.MemoryType = None,
-        tags: a.Strings = None,
-        importance: a.Importance = None,
-        files: Annotated[
-            a.Strings,
-            a.about(
-                "Paths that it is about. A preference given folders or globs arrives with those"
-            ),
-        ] = None,
-        scope: Annotated[
-            a.Scope,
-            a.about(
-                "Default: project. Give global only if the user says it holds in every project"
-            ),
-        ] = None,
         supersedes: Annotated[a.MaybeId, a.about("Id of the memory that this corrects")] = None,
         pin: Annotated[a.Switch, a.about("Show in every session; only if the user asks")] = None,
         closes: Annotated[a.Strings, a.about("Deferred work that this settles, such as d3")] = None,
         project: a.Project = "",
+        **told: Unpack[fields.Given],
     ) -> str:
         """Save something for later sessions: a preference or correction from the user, a decision,
         a fix, a convention. Use memory_type preference only for the user's own standing rules."""
         given: dict[str, Any] = {
-            "memory_type": memory_type,
-            "tags": tags,
-            "importance": importance,
-            "files": files,
-            "scope": scope,
             "supersedes": supersedes,
             "pin": bool(pin),
             "closes": closes,
+            **told,
         }
         try:
             with self._open(project) as ws:
@@ -152,31 +128,19 @@ class Tools:
                 else reply
             )
 
+    @a.with_fields
     def update_memory(
         self,
         memory_id: a.Id,
         content: a.Text = "",
-        memory_type: a.MemoryType = None,
-        tags: a.Strings = None,
-        importance: a.Importance = None,
-        files: a.Strings = None,
-        scope: a.Scope = None,
         project: a.Project = "",
+        **told: Unpack[fields.Given],
     ) -> str:
         """Change a memory's fields; earlier values stay in its history. If the fact itself has
         changed, use remember with supersedes. scope=project moves it to the project given."""
-        with self._open(project, by_id=scope != "project") as ws:
+        with self._open(project, by_id=told.get("scope") != "project") as ws:
             before = ws.require(memory_id)
-            memory = editing.update(
-                ws,
-                memory_id,
-                content=content or None,
-                memory_type=memory_type,
-                tags=tags,
-                importance=importance,
-                files=files,
-                scope=scope,
-            )
+            memory = editing.update(ws, memory_id, content=content or None, **told)
             return replies.updated(before, memory)
 
     def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.Text = "") -> str:

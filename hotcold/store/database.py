@@ -7,18 +7,15 @@ a list, and `viewer()` is the name of the user who is asking.
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from hotcold.errors import AccessError, StoreError
-from hotcold.model import APPROVED, COMMIT, MODEL, REPOSITORY, TALK_TYPES
+from hotcold.core.errors import AccessError, StoreError
+from hotcold.core.model import APPROVED, COMMIT, MODEL, REPOSITORY, TALK_TYPES
 
 Row = tuple[Any, ...]
 Progress = Callable[[str], None]
 # A scope's id, for all that is in it, or a name that its writers agree on.
 Part = int | str
-_Item = TypeVar("_Item")
-_Found = TypeVar("_Found")
 
 # How many steps `migrations.py` has. It is kept here so that a hook need not import them.
 FORMAT = 3
@@ -26,8 +23,8 @@ NO_LIMIT = 2**62
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-def listed(values: Iterable[object]) -> str:
-    return _ENCODER.encode(list(values))
+def as_json(value: object) -> str:
+    return _ENCODER.encode(value)
 
 
 def known_format(version: int, name: str) -> int:
@@ -89,15 +86,15 @@ class Database:
     is_postgres = False
     # Whether other people and machines reach it too, so that a folder's path identifies nothing.
     is_multi_user = False
+    # How many memories a hook should begin by storing in one transaction. 0 is any number.
+    first_batch = 0
 
     def __init__(self, wait: float) -> None:
         self.viewer = Viewer()
         # Called once a write has taken back something that a rendered block may hold.
         self.on_withdrawal: Callable[[], None] = lambda: None
-        # Called once a write has added, changed or deleted a note.
-        self.on_revision: Callable[[], None] = lambda: None
-        self._has_withdrawn, self._has_revised, self._open_writes = False, False, 0
-        self._wait = wait
+        self._has_withdrawn, self._open_writes = False, 0
+        self.wait = wait
         self._format_on_connecting = 0
         self._keeps_apart = self.is_multi_user
 
@@ -151,11 +148,8 @@ class Database:
     def run_each(self, sql: str, rows: Sequence[Row]) -> None:
         raise NotImplementedError
 
-    def rows_for(self, sql: str, ids: Iterable[int], column: int = 0) -> list[Row]:
-        """For a query whose one value is a list of ids, and whose rows have theirs in `column`.
-
-        In a request, the answer for more ids may serve.
-        """
+    def rows_for(self, sql: str, ids: Iterable[int]) -> list[Row]:
+        """For a query whose one value is a list of ids. With none, it is not made."""
         return self.rows(sql, wanted) if (wanted := sorted(set(ids))) else []
 
     def column(self, sql: str, *values: Any) -> list[Any]:
@@ -165,30 +159,13 @@ class Database:
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
-    def begin_request(self, patience: float | None) -> None:
-        """Until it ends, a distant database may answer a query as it did before, unless this
-        connection has since changed those rows or taken a lock. One that keeps it waiting for
-        `patience` seconds in all counts as out of reach."""
+    def interrupt(self) -> None:
+        """From another thread: what it is doing fails, and so does all that it is asked later."""
+        raise NotImplementedError
 
-    def end_request(self) -> None:
-        pass
-
-    @property
-    def keeps_answers(self) -> bool:
-        """Whether asking the same again is free."""
-        return False
-
-    def expect(self, *reads: Callable[[], object]) -> None:
-        """A hint, in a request: these are coming, and can share the round trips of other queries.
-
-        Each may be begun several times or never, so it must do nothing but read.
-        """
-
-    def gather(self, read: Callable[[_Item], _Found], items: Iterable[_Item]) -> list[_Found]:
-        """What `read` finds for each, in shared round trips. It must do nothing but read."""
-        reads = [partial(read, item) for item in items]
-        self.expect(*reads[1:])
-        return [one() for one in reads]
+    def first_problem(self, *, quick: bool = False) -> str | None:
+        """Damage to its files, where those are hotcold's to look after."""
+        return None
 
     def hold(self, *parts: Part) -> None:
         """Add to the open write's `parts`. Call it before reading what is to be changed."""
@@ -212,12 +189,6 @@ class Database:
             if self._has_withdrawn and not self._open_writes:
                 self._has_withdrawn = False
                 self.on_withdrawal()
-            if self._has_revised and not self._open_writes:
-                self._has_revised = False
-                self.on_revision()
-
-    def note_revision(self) -> None:
-        self._has_revised = True
 
     def note_withdrawal(self) -> None:
         """Call inside the write that deletes, retires or rewords what may have been injected."""
@@ -251,11 +222,11 @@ class Database:
 
     @contextmanager
     def waiting(self, at_most: float) -> Iterator[None]:
-        wait, self._wait = self._wait, min(self._wait, at_most)
+        wait, self.wait = self.wait, min(self.wait, at_most)
         try:
             yield
         finally:
-            self._wait = wait
+            self.wait = wait
 
     def highest_memory_id(self) -> int:
         """The highest ever given, even if that memory is gone."""

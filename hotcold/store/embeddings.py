@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.database import Database
 
 _IN_SCOPES = "documents CROSS JOIN memories m ON m.id = memory_id WHERE +m.scope_id IN ?"

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.database import Database
 
 # PostgreSQL cannot index more than about 2,700 bytes.
 LABEL_CHARS = 600
+
+
+def tag_label(tag: str) -> str:
+    return tag.casefold().removeprefix("#")
 
 
 def condition(db: Database, filters: Filters, *, by_index: bool = True) -> tuple[str, list[Any]]:
@@ -26,9 +30,7 @@ def condition(db: Database, filters: Filters, *, by_index: bool = True) -> tuple
         require("+m.memory_type IN ?", list(filters.memory_types))
     labelled = f"{'' if by_index else '+'}m.id IN (SELECT memory_id FROM labels WHERE kind = "
     for tag in filters.tags:
-        # Format 1 kept a tag's leading "#".
-        spellings = (f"{sign}{tag.casefold()}"[-LABEL_CHARS:] for sign in ("", "#"))
-        require(labelled + "'tag' AND value IN (?, ?))", *spellings)
+        require(labelled + "'tag' AND value = ?)", tag_label(tag)[-LABEL_CHARS:])
     if filters.file:
         # The file itself, a path that ends with it, or anything in the folder of that name.
         require(

@@ -3,13 +3,15 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import NamedTuple
 
-from hotcold.model import HOST_LOADED_DOCUMENT, INSTALLED, Record
+from hotcold.core.model import HOST_LOADED_DOCUMENT, INSTALLED, Memory
+from hotcold.core.paths import write_whole
+from hotcold.core.text import hiding
 from hotcold.store.database import Database, Row
 from hotcold.store.rows import Verbatim, insert
 from hotcold.store.sqlite.database import SqliteDatabase
-from hotcold.text import hiding
 
 # A record's `uid`, and its whole `text`.
 UID, TEXT = "uid", "text"
@@ -21,7 +23,6 @@ SAID_ANYWHERE = "said"
 LINE, SECTION = "line", "section"
 # The uid of an episode whose quotations were removed, and the uid or text of a rejected note.
 QUOTES, REJECTED = "quotes", "rejected"
-_FEW = 2000
 
 
 class Mark(NamedTuple):
@@ -35,12 +36,11 @@ def plain(text: str) -> str:
 
 
 def digest(kind: str, value: str) -> str:
-    from hashlib import blake2b
 
     return blake2b(f"{kind} {plain(value)}".encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def digests_of(memory: Record) -> list[str]:
+def digests_of(memory: Memory) -> list[str]:
     """Any of these shows that a memory was forgotten. A turn's words do not stand for a note's."""
     found = [digest(TEXT, memory.content), *of_shared_file(memory)]
     if memory.is_talk:
@@ -48,7 +48,7 @@ def digests_of(memory: Record) -> list[str]:
     return found + of_skill(memory)
 
 
-def liftable(memory: Record) -> list[str]:
+def liftable(memory: Memory) -> list[str]:
     """All that saving or approving it takes back."""
     by_uid = [digest(kind, memory.uid) for kind in (UID, QUOTES, REJECTED)]
     by_text = [*of_sentence(memory.content), digest(REJECTED, memory.content)]
@@ -59,13 +59,13 @@ def of_sentence(said: str) -> list[str]:
     return [digest(SAID, said), digest(SAID_ANYWHERE, said)]
 
 
-def of_skill(memory: Record) -> list[str]:
+def of_skill(memory: Memory) -> list[str]:
     """It is known by its name, since its description changes with each version."""
     is_skill = memory.source == HOST_LOADED_DOCUMENT and INSTALLED in memory.tags
     return [digest(SECTION, str(memory.ref))] if is_skill else []
 
 
-def of_shared_file(memory: Record) -> list[str]:
+def of_shared_file(memory: Memory) -> list[str]:
     """It hides the file's later texts too, and from this user alone."""
     return [digest(SECTION, f"{memory.owner}/{memory.shared_as}")] if memory.shared_as else []
 
@@ -83,16 +83,11 @@ class Forgotten:
             self._changed()
 
     def any(self) -> bool:
-        if self._db.keeps_answers:
-            return bool(self._some())
         return bool(self._db.value("SELECT 1 FROM forgotten LIMIT 1"))
 
     def among(self, digests: Iterable[str], scope_id: int | None) -> set[str]:
         """With no `scope_id`, in any scope."""
         digests = list(digests)
-        # While they are few, one answer rules out nearly all that a request asks about.
-        if self._db.keeps_answers and len(some := self._some()) < _FEW and some.isdisjoint(digests):
-            return set()
         where, values = self._holding_in(scope_id)
         sql = f"SELECT digest FROM forgotten WHERE digest IN ? AND {where}"
         return set(self._db.column(sql, digests, *values))
@@ -108,10 +103,16 @@ class Forgotten:
         self._db.run("DELETE FROM forgotten")
         self.add(marks)
 
-    def covers(self, memory: Record) -> bool:
-        return self.has_uid(memory.uid) or bool(self.among(digests_of(memory), memory.scope_id))
+    def covers(self, memory: Memory) -> bool:
+        where, values = self._holding_in(memory.scope_id)
+        sql = (
+            f"SELECT 1 FROM forgotten WHERE digest = ? AND {self._holding_in(None)[0]}"
+            f" UNION ALL SELECT 1 FROM forgotten WHERE digest IN ? AND {where}"
+        )
+        by_uid = digest(UID, memory.uid) if memory.uid else ""
+        return bool(self._db.rows(sql, by_uid, digests_of(memory), *values))
 
-    def lift(self, memory: Record) -> None:
+    def lift(self, memory: Memory) -> None:
         self.remove(liftable(memory), memory.scope_id)
         self.lift_uid(memory.uid)
 
@@ -140,15 +141,10 @@ class Forgotten:
         sql = "SELECT digest, scope_id, at FROM forgotten WHERE scope_id IN ? ORDER BY 2, 1"
         return list(map(Mark._make, self._db.rows(sql, list(scope_ids))))
 
-    def _some(self) -> set[str]:
-        return set(self._db.column("SELECT digest FROM forgotten LIMIT ?", _FEW))
-
     def remove(self, digests: list[str], scope_id: int | None) -> None:
         where, values = self._holding_in(scope_id)
         sql = f"DELETE FROM forgotten WHERE digest IN ? AND {where}"
-        if self._db.is_postgres:
-            self._db.run(sql, digests, *values)  # It has no copy to save, so nothing waits for it.
-        elif self._db.changed(sql, digests, *values):
+        if self._db.changed(sql, digests, *values):
             self._changed()
 
     def _changed(self) -> None:
@@ -162,10 +158,7 @@ class Forgotten:
             "SELECT kind, name, root, remote, digest, at, marker FROM forgotten f"
             " JOIN scopes s ON s.id = f.scope_id ORDER BY f.scope_id, digest"
         )
-        path = copy_beside(self._db.path)
-        with open(draft := f"{path}.draft", "w", encoding="ascii") as file:
-            json.dump(rows, file)
-        os.replace(draft, path)
+        write_whole(copy_beside(self._db.path), json.dumps(rows).encode())
 
     def _holding_in(self, scope_id: int | None) -> tuple[str, list[int]]:
         seen = self._db.viewer.reaches("forgotten.scope_id")

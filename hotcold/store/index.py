@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from hotcold.model import Record
+from hotcold.core.model import Memory
+from hotcold.store.analysis import Analysis, analyse
 from hotcold.store.database import Database, Row
-from hotcold.store.filters import LABEL_CHARS
+from hotcold.store.filters import LABEL_CHARS, tag_label
 from hotcold.store.search import FullText
-from hotcold.text.document import Analysis, analyse
 
 TABLES = ("documents", "labels", "terms", "words")
 
 
-def _labels(memory: Record) -> set[Row]:
-    labels = [("tag", tag.casefold()) for tag in memory.tags] + [("file", f) for f in memory.files]
+def _labels(memory: Memory) -> set[Row]:
+    labels = [("tag", tag_label(tag)) for tag in memory.tags] + [("file", f) for f in memory.files]
     return {(kind, value[-LABEL_CHARS:], memory.id) for kind, value in labels}
 
 
@@ -26,27 +26,20 @@ class _Tally:
         self.words: dict[int, Counter[str]] = {}
         self.documents: Counter[int] = Counter()
         self.length: Counter[int] = Counter()
-        self.revised: Counter[int] = Counter()
 
-    def count(self, memory: Record, analysis: Analysis) -> None:
+    def count(self, memory: Memory, analysis: Analysis) -> None:
         scope_id = memory.scope_id
-        if not memory.is_talk:
-            self.revised[scope_id] += 1
         self.terms.setdefault(scope_id, Counter()).update(set(analysis.terms))
         self.words.setdefault(scope_id, Counter()).update(analysis.words)
         self.documents[scope_id] += 1
         self.length[scope_id] += len(analysis.terms)
 
     def apply(self, db: Database) -> None:
-        if self.revised:
-            db.note_revision()
         for scope_id, documents in self.documents.items():
             db.run(
-                "UPDATE scopes SET documents = documents + ?, length = length + ?,"
-                " revision = revision + ? WHERE id = ?",
+                "UPDATE scopes SET documents = documents + ?, length = length + ? WHERE id = ?",
                 self.sign * documents,
                 self.sign * self.length[scope_id],
-                self.revised[scope_id],
                 scope_id,
             )
             for table, counts in (("terms", self.terms), ("words", self.words)):
@@ -69,7 +62,7 @@ class Index:
     def __init__(self, db: Database, full_text: FullText) -> None:
         self._db, self._full_text = db, full_text
 
-    def add(self, memories: Sequence[Record], position: int | None = None) -> None:
+    def add(self, memories: Sequence[Memory], position: int | None = None) -> None:
         tally, rows = _Tally(1), []
         for memory in memories:
             analysis = analyse(memory)
@@ -91,19 +84,15 @@ class Index:
         self._db.run_each("INSERT INTO labels (kind, value, memory_id) VALUES (?, ?, ?)", labels)
         tally.apply(self._db)
 
-    def update(self, old: Record, new: Record) -> None:
+    def update(self, old: Memory, new: Memory) -> None:
         fields = ("content", "tags", "files", "scope_id", "memory_type", "author")
         if any(getattr(old, field) != getattr(new, field) for field in fields):
             position = self._db.value("SELECT position FROM documents WHERE memory_id = ?", old.id)
             self.remove([old])
             self.add([new], position)
             self._db.run("DELETE FROM embeddings WHERE memory_id = ?", old.id)
-        elif (old.source, old.owner) != (new.source, new.owner) and not new.is_talk:
-            # These decide who is offered it.
-            self._db.run("UPDATE scopes SET revision = revision + 1 WHERE id = ?", new.scope_id)
-            self._db.note_revision()
 
-    def remove(self, memories: Sequence[Record]) -> None:
+    def remove(self, memories: Sequence[Memory]) -> None:
         tally, ids = _Tally(-1), [memory.id for memory in memories]
         for memory in memories:
             tally.count(memory, analyse(memory))
@@ -113,7 +102,7 @@ class Index:
         self._db.run_each("DELETE FROM labels WHERE (kind, value, memory_id) = (?, ?, ?)", labels)
         tally.apply(self._db)
 
-    def scrub(self, memories: Sequence[Record]) -> None:
+    def scrub(self, memories: Sequence[Memory]) -> None:
         """Remove the last traces of deleted memories' terms."""
         self._full_text.scrub({term for memory in memories for term in analyse(memory).terms})
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hotcold import text
+from hotcold.core import text
 from hotcold.store import costs
 from hotcold.store.database import Database
 from hotcold.store.rows import Verbatim, insert

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hotcold.model import EVIDENCE, NOTE_TYPES, SURE_USES, Usage
+from hotcold.core.model import EVIDENCE, NOTE_TYPES, SURE_USES, Usage
 from hotcold.store import costs
 from hotcold.store.database import Database
 
@@ -141,12 +141,17 @@ class Ledger:
             limit,
         )
 
-    def in_grace(self, scope_id: int, grace: str, after_tick: int, limit: int) -> list[int]:
+    def in_grace(
+        self, scope_id: int, trials_after: int, promotions_after: int, limit: int
+    ) -> list[int]:
+        """The latest of those put on trial, and of those promoted, after these ticks."""
+        some = (
+            "SELECT memory_id FROM (SELECT memory_id FROM standing WHERE scope_id = ?"
+            " AND owner = viewer() AND grace = ? AND grace_tick > ?"
+            " ORDER BY grace_tick DESC, memory_id DESC LIMIT ?) latest"
+        )
         return self._db.column(
-            "SELECT memory_id FROM standing WHERE scope_id = ? AND owner = viewer() AND grace = ?"
-            " AND grace_tick > ? ORDER BY grace_tick DESC, memory_id DESC LIMIT ?",
-            scope_id,
-            grace,
-            after_tick,
-            limit,
+            f"{some} UNION ALL {some}",
+            *(scope_id, "trial", trials_after, limit),
+            *(scope_id, "promoted", promotions_after, limit),
         )

@@ -7,26 +7,24 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import length_hint
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hotcold.filters import Filters
-from hotcold.model import (
+from hotcold.core.filters import Filters
+from hotcold.core.model import (
     APPROVED,
     DOCUMENT,
     HOST_LOADED_DOCUMENT,
     REPOSITORY,
     TALK_TYPES,
     Anchor,
-    Record,
+    Memory,
 )
 from hotcold.store import costs
-from hotcold.store.database import Database, Row, listed
+from hotcold.store.database import Database, Row, as_json
 from hotcold.store.filters import condition
+from hotcold.store.forgotten import Forgotten
+from hotcold.store.index import Index
 from hotcold.store.rows import insert, redacted
-
-if TYPE_CHECKING:
-    from hotcold.store.forgotten import Forgotten
-    from hotcold.store.index import Index
 
 _DERIVED = {
     "pinned": "EXISTS (SELECT 1 FROM pins WHERE memory_id = m.id AND owner = viewer())",
@@ -34,14 +32,21 @@ _DERIVED = {
     "project": "CASE s.kind WHEN 'project' THEN coalesce(s.root, s.remote, s.name) END",
     "agent": "CASE s.kind WHEN 'agent' THEN s.name END",
 }
-_STORED = [field for field in Record._fields if field not in _DERIVED]
+_STORED = [field for field in Memory._fields if field not in _DERIVED]
 _SELECT = (
-    f"SELECT {', '.join(_DERIVED.get(field, 'm.' + field) for field in Record._fields)}"
+    f"SELECT {', '.join(_DERIVED.get(field, 'm.' + field) for field in Memory._fields)}"
     " FROM memories m CROSS JOIN scopes s ON s.id = m.scope_id"
 )
-_ID, _TAGS, _FILES, _REF, _PINNED, _ANCHORS = map(
-    Record._fields.index, ("id", "tags", "files", "ref", "pinned", "anchors")
-)
+_ID, _PINNED = map(Memory._fields.index, ("id", "pinned"))
+# The fields that are stored as JSON, each with what makes its value from that.
+_FROM_JSON: dict[str, Callable[[Any], Any]] = {
+    "tags": tuple,
+    "files": tuple,
+    "ref": lambda ref: ref,
+    "anchors": lambda anchors: tuple(map(Anchor._make, anchors)),
+}
+_DECODED = [(Memory._fields.index(name), make) for name, make in _FROM_JSON.items()]
+_EMPTY = {"[]": (), "null": None}
 _PAGE = 500
 # Nobody has pinned, promoted or used it.
 _UNWANTED = (
@@ -60,7 +65,7 @@ class Change(NamedTuple):
     detail: dict[str, Any]
 
 
-def safe(memory: Record) -> Record:
+def safe(memory: Memory) -> Memory:
     """A memory as it would be stored."""
     memory = memory._replace(**{f: redacted(v) for f in _STORED if (v := getattr(memory, f))})
     return memory._replace(anchors=tuple(map(Anchor._make, memory.anchors)))
@@ -72,48 +77,39 @@ def _normal(content: str) -> str:
     return " ".join([word.casefold() if word.rstrip(",;:.").isalpha() else word for word in words])
 
 
-def _fingerprint(memory: Record) -> int:
+def _fingerprint(memory: Memory) -> int:
     return zlib.crc32(_normal(memory.content).encode())
 
 
-def _memory(row: Row) -> Record:
+def _memory(row: Row) -> Memory:
     fields = list(row)
-    for position in (_TAGS, _FILES):
-        fields[position] = () if row[position] == "[]" else tuple(json.loads(row[position]))
-    fields[_REF] = None if row[_REF] == "null" else json.loads(row[_REF])
-    fields[_ANCHORS] = (
-        () if row[_ANCHORS] == "[]" else tuple(map(Anchor._make, json.loads(row[_ANCHORS])))
-    )
+    for place, make in _DECODED:
+        stored = row[place]
+        fields[place] = _EMPTY[stored] if stored in _EMPTY else make(json.loads(stored))
     fields[_PINNED] = bool(row[_PINNED])
-    return Record._make(fields)
+    return Memory._make(fields)
 
 
-def _ref(memory: Record) -> str:
-    return json.dumps(memory.ref, ensure_ascii=False)
-
-
-def _values(memory: Record) -> Row:
-    encoded = {name: listed(getattr(memory, name)) for name in ("tags", "files", "anchors")}
-    encoded["ref"] = _ref(memory)
-    return (*(encoded.get(f) or getattr(memory, f) for f in _STORED), _fingerprint(memory))
+def _values(memory: Memory) -> Row:
+    values = (
+        as_json(getattr(memory, f)) if f in _FROM_JSON else getattr(memory, f) for f in _STORED
+    )
+    return (*values, _fingerprint(memory))
 
 
 class Memories:
     """Reads return only what the database's viewer may see."""
 
-    def __init__(
-        self, db: Database, index: "Callable[[], Index]", forgotten: "Callable[[], Forgotten]"
-    ) -> None:
-        self._db = db
-        self._index, self._forgotten = index, forgotten
+    def __init__(self, db: Database, index: Index, forgotten: Forgotten) -> None:
+        self._db, self._index, self._forgotten = db, index, forgotten
 
-    def add(self, memories: Iterable[Record], *, deliberately: bool = False) -> list[Record]:
+    def add(self, memories: Iterable[Memory], *, deliberately: bool = False) -> list[Memory]:
         """Store and index memories. One with no id gets the next; one with no uid gets one.
 
         One that was forgotten is left out, unless it is added `deliberately`. Each is stored before
         the next is asked for, so that an import can see its own repeats.
         """
-        added, highest = list[Record](), 0
+        added, highest = list[Memory](), 0
         drawn: list[int] | None = []
         for memory in self._not_forgotten(memories, deliberately):
             if drawn == []:
@@ -135,20 +131,20 @@ class Memories:
             added.append(memory)
         if added:
             self._db.reserve_memory_ids(highest)
-            self._index().add(added)
+            self._index.add(added)
         return added
 
-    def _not_forgotten(self, memories: Iterable[Record], deliberately: bool) -> Iterator[Record]:
+    def _not_forgotten(self, memories: Iterable[Memory], deliberately: bool) -> Iterator[Memory]:
         has_marks = None
         for memory in map(safe, memories):
-            has_marks = self._forgotten().any() if has_marks is None else has_marks
+            has_marks = self._forgotten.any() if has_marks is None else has_marks
             if has_marks and deliberately:
-                self._forgotten().lift(memory)
-            elif has_marks and self._forgotten().covers(memory):
+                self._forgotten.lift(memory)
+            elif has_marks and self._forgotten.covers(memory):
                 continue
             yield memory
 
-    def replace(self, old: Record, new: Record) -> Record:
+    def replace(self, old: Memory, new: Memory) -> Memory:
         new = safe(new)
         self._db.run(
             f"UPDATE memories SET ({', '.join(_STORED)}, fingerprint)"
@@ -158,7 +154,7 @@ class Memories:
         )
         if new.pinned != old.pinned:
             self._set_pin(new)
-        self._index().update(old, new)
+        self._index.update(old, new)
         changed = (new.content, new.scope_id) != (old.content, old.scope_id)
         if old.status == "active" and (changed or new.discredited or new.status != "active"):
             self._db.note_withdrawal()
@@ -179,7 +175,7 @@ class Memories:
     def unflag(self, ids: list[int], *flags: str) -> None:
         self._db.run("DELETE FROM flags WHERE memory_id IN ? AND flag IN ?", ids, list(flags))
 
-    def flagged(self, flag: str, scope_ids: list[int]) -> list[Record]:
+    def flagged(self, flag: str, scope_ids: list[int]) -> list[Memory]:
         """The viewer's own, oldest first."""
         return self._where(
             "m.id IN (SELECT memory_id FROM flags WHERE flag = ?) AND +m.scope_id IN ?"
@@ -187,29 +183,29 @@ class Memories:
             *(flag, scope_ids),
         )
 
-    def release(self, memory: Record) -> None:
+    def release(self, memory: Memory) -> None:
         """Take it out of other users' pins and promotions."""
         for table in ("pins", "standing"):
             self._db.run(
                 f"DELETE FROM {table} WHERE memory_id = ? AND owner != viewer()", memory.id
             )
 
-    def delete(self, memories: Sequence[Record]) -> None:
+    def delete(self, memories: Sequence[Memory]) -> None:
         self.delete_unshown(memories)
         if memories:
             self._db.note_withdrawal()
 
-    def delete_unshown(self, memories: Sequence[Record]) -> None:
+    def delete_unshown(self, memories: Sequence[Memory]) -> None:
         """For routine expiry, which must not cost an outage its last good block."""
-        self._index().remove(memories)
+        self._index.remove(memories)
         if memories:
             costs.keep(self._db, [memory.id for memory in memories])
         self._db.run_each("DELETE FROM memories WHERE id = ?", [(m.id,) for m in memories])
 
-    def get(self, ids: Iterable[int]) -> dict[int, Record]:
+    def get(self, ids: Iterable[int]) -> dict[int, Memory]:
         """The memories that exist among `ids`, in that order."""
         ids = list(ids)
-        rows = self._db.rows_for(self._select("m.id IN ?"), ids, _ID)
+        rows = self._db.rows_for(self._select("m.id IN ?"), ids)
         found = {row[_ID]: _memory(row) for row in rows}
         return {number: found[number] for number in ids if number in found}
 
@@ -220,10 +216,10 @@ class Memories:
         sql = "SELECT id, uid FROM memories m WHERE id IN ? AND +m.scope_id IN ?"
         return dict(self._db.rows(f"{sql} AND {self._readable}", list(ids), list(scope_ids)))
 
-    def by_uid(self, uid: str) -> Record | None:
+    def by_uid(self, uid: str) -> Memory | None:
         return next(iter(self._where("m.uid = ?", uid)), None)
 
-    def same_text(self, memory: Record) -> Record | None:
+    def same_text(self, memory: Memory) -> Memory | None:
         """An active memory in its scope that differs only in case, spacing or a final stop.
 
         A note is never the same as a turn of conversation, or as one that is the repository's.
@@ -239,7 +235,17 @@ class Memories:
         )
         return next((m for m in alike if _normal(m.content) == _normal(memory.content)), None)
 
-    def copy_of(self, memory: Record) -> Record | None:
+    def new_turns(self, turns: list[Memory]) -> list[Memory]:
+        """Of one scope's turns, those that `same_text` would find nothing for."""
+        alike = turns and self._where(
+            "m.fingerprint IN ? AND +m.scope_id = ? AND +m.status = 'active'"
+            " AND +m.memory_type = 'conversation' AND m.owner = viewer()",
+            *(list(map(_fingerprint, turns)), turns[0].scope_id),
+        )
+        known = {_normal(memory.content) for memory in alike}
+        return [turn for turn in turns if _normal(turn.content) not in known] if known else turns
+
+    def copy_of(self, memory: Memory) -> Memory | None:
         """A stored memory with this text and ref, and with its time, session and author if any."""
         known = {name: getattr(memory, name) for name in ("created_at", "session", "author")}
         known = {name: value for name, value in known.items() if value}
@@ -248,11 +254,12 @@ class Memories:
             " WHERE fingerprint = ? AND scope_id = ? AND ref = ? AND content = ?"
             + "".join(f" AND {name} = ?" for name in known)
             + " LIMIT 1)",
-            *(_fingerprint(memory), memory.scope_id, _ref(memory), memory.content, *known.values()),
+            *(_fingerprint(memory), memory.scope_id, as_json(memory.ref), memory.content),
+            *known.values(),
         )
         return next(iter(found), None)
 
-    def newest(self, filters: Filters, limit: int, offset: int = 0) -> list[Record]:
+    def newest(self, filters: Filters, limit: int, offset: int = 0) -> list[Memory]:
         # One scope at a time, so that each is read in index order rather than sorted.
         def of_scope(scope_id: int) -> list[Row]:
             # A session's own index is far narrower than its scope's.
@@ -265,11 +272,11 @@ class Memories:
                 offset + limit,
             )
 
-        found = chain(*self._db.gather(of_scope, filters.scope_ids))
+        found = chain(*map(of_scope, filters.scope_ids))
         page = sorted(found, reverse=True)[offset : offset + limit]
         return list(self.get(number for _, number in page).values())
 
-    def around(self, memory: Record, radius: int) -> list[Record]:
+    def around(self, memory: Memory, radius: int) -> list[Memory]:
         """Its timeline: the turns of its conversation, or else what was saved near it in time."""
         turn = memory.memory_type == "conversation" and memory.session
         same = [memory.session] if turn else []
@@ -280,10 +287,10 @@ class Memories:
         )
         values = (memory.scope_id, *same, memory.created_at, memory.id, radius)
         sides = (near.format("<", order="DESC"), near.format(">", order="ASC"))
-        before, after = self._db.gather(lambda side: self._where(side, *values), sides)
+        before, after = (self._where(side, *values) for side in sides)
         return [*reversed(before), memory, *after]
 
-    def said_after(self, turn: Record, limit: int) -> list[Record]:
+    def said_after(self, turn: Memory, limit: int) -> list[Memory]:
         """The turns and the notes that its session went on to, in order."""
         return self._where(
             "m.session = ? AND (m.created_at, m.id) > (?, ?) AND +m.status = 'active'"
@@ -291,7 +298,7 @@ class Memories:
             *(turn.session, turn.created_at, turn.id, limit),
         )
 
-    def exchange(self, session: str, at: float) -> list[Record]:
+    def exchange(self, session: str, at: float) -> list[Memory]:
         """The captured turns of a session from the prompt at or before a time until the next."""
         turns = (
             "m.session = ? AND +m.memory_type = 'conversation' AND +m.source = 'capture'"
@@ -305,7 +312,7 @@ class Memories:
             *(session, start or 0.0, end or math.inf),
         )
 
-    def each(self, filters: Filters) -> Iterator[Record]:
+    def each(self, filters: Filters) -> Iterator[Memory]:
         """In id order, a page at a time."""
         where, values = condition(self._db, filters, by_index=False)
         last = 0
@@ -315,14 +322,14 @@ class Memories:
             yield from page
             last = page[-1].id
 
-    def everyones(self) -> Iterator[list[Record]]:
+    def everyones(self) -> Iterator[list[Memory]]:
         """Pages of all that is stored, whoever may see it. Only for rebuilding the index."""
         last = 0
         while rows := self._db.rows(f"{_SELECT} WHERE m.id > ? ORDER BY m.id LIMIT 2000", last):
             yield (page := list(map(_memory, rows)))
             last = page[-1].id
 
-    def about_files(self, filters: Filters, paths: Iterable[str], limit: int) -> list[Record]:
+    def about_files(self, filters: Filters, paths: Iterable[str], limit: int) -> list[Memory]:
         """Those that name one of these paths: the most important first, and then the newest."""
         where, values = condition(self._db, filters, by_index=False)
         return self._where(
@@ -336,45 +343,33 @@ class Memories:
 
     def leading(
         self, scope_ids: list[int], memory_type: str, limit: int, status: str = "active"
-    ) -> list[Record]:
+    ) -> list[Memory]:
         """Memories of a type: the most important first, and then the newest."""
-        clause = (
-            "m.scope_id = ? AND m.memory_type = ? AND m.status = ?"
-            " ORDER BY m.importance DESC, m.id DESC LIMIT ?"
+        # One scope at a time, so that each is read in index order rather than sorted.
+        of_one = (
+            "SELECT id FROM (SELECT id FROM memories m WHERE scope_id = ? AND memory_type = ?"
+            f" AND status = ? AND {self._readable} ORDER BY importance DESC, id DESC LIMIT ?) best"
         )
-        found = chain(
-            *self._db.gather(
-                lambda n: self._where(clause, n, memory_type, status, limit), scope_ids
-            )
-        )
+        values = (value for n in scope_ids for value in (n, memory_type, status, limit))
+        ids = " UNION ALL ".join([of_one] * len(scope_ids))
+        found = self._where(f"m.id IN ({ids})", *values) if scope_ids else []
         return sorted(found, key=lambda memory: (-memory.importance, -memory.id))[:limit]
 
-    def rules_for_files(self, scope_ids: list[int]) -> list[Record]:
+    def rules_for_files(self, scope_ids: list[int]) -> list[Memory]:
         return self._where(
             "m.scope_id IN ? AND m.memory_type = 'preference' AND m.status = 'active'"
             " AND m.files != '[]' ORDER BY m.importance DESC, m.id DESC",
             scope_ids,
         )
 
-    def files_named(self, scope_ids: list[int], types: Sequence[str]) -> dict[str, set[str]]:
-        """For each of these types that any memory has, whatever its status, the files named."""
-        sql = (
-            "SELECT DISTINCT memory_type, files FROM memories"
-            " WHERE scope_id IN ? AND memory_type IN ?"
-        )
-        named: dict[str, set[str]] = {}
-        for memory_type, files in self._db.rows(sql, scope_ids, list(types)):
-            named.setdefault(memory_type, set()).update(json.loads(files))
-        return named
-
-    def from_document(self, scope_id: int, path: str) -> list[Record]:
+    def from_document(self, scope_id: int, path: str) -> list[Memory]:
         return self._where(
             "m.id IN (SELECT memory_id FROM labels WHERE kind = 'file' AND value = ?)"
             " AND +m.scope_id = ? AND m.source IN (?, ?)",
             *(path, scope_id, DOCUMENT, HOST_LOADED_DOCUMENT),
         )
 
-    def shared(self, scope_id: int | None) -> list[Record]:
+    def shared(self, scope_id: int | None) -> list[Memory]:
         """The viewer's notes that stand for a version of a file, present or not, oldest first."""
         return self._where(
             "m.id IN (SELECT id FROM memories WHERE scope_id = ? AND owner = viewer()"
@@ -391,7 +386,7 @@ class Memories:
         )
         return number, int(total)
 
-    def expired_turns(self, before: float, limit: int) -> list[Record]:
+    def expired_turns(self, before: float, limit: int) -> list[Memory]:
         """The viewer's captured turns from before a time, which nobody has pinned or used."""
         return self._where(
             "m.source = 'capture' AND m.memory_type = 'conversation' AND m.owner = viewer()"
@@ -400,7 +395,7 @@ class Memories:
             limit,
         )
 
-    def expired_episodes(self, before: float, limit: int) -> list[Record]:
+    def expired_episodes(self, before: float, limit: int) -> list[Memory]:
         """The same for episodes that still quote someone."""
         return self._where(
             "m.id IN (SELECT memory_id FROM episodes WHERE owner = viewer() AND unquoted = 0"
@@ -408,10 +403,10 @@ class Memories:
             *(before, before, limit),
         )
 
-    def unwanted(self, ids: Iterable[int]) -> list[Record]:
+    def unwanted(self, ids: Iterable[int]) -> list[Memory]:
         return self._where(f"m.id IN ? AND {_UNWANTED}", list(ids))
 
-    def pins(self, scope_ids: list[int]) -> list[Record]:
+    def pins(self, scope_ids: list[int]) -> list[Memory]:
         mine = "m.id IN (SELECT memory_id FROM pins WHERE owner = viewer())"
         return self._where(f"{mine} AND +m.scope_id IN ?", scope_ids)
 
@@ -451,14 +446,14 @@ class Memories:
     def _readable(self) -> str:
         return self._db.readable("m")
 
-    def _set_pin(self, memory: Record) -> None:
+    def _set_pin(self, memory: Memory) -> None:
         if memory.pinned:
             sql = "INSERT INTO pins (memory_id, owner) VALUES (?, viewer()) ON CONFLICT DO NOTHING"
             self._db.run(sql, memory.id)
         else:
             self._db.run("DELETE FROM pins WHERE memory_id = ? AND owner = viewer()", memory.id)
 
-    def _where(self, clause: str, *values: Any) -> list[Record]:
+    def _where(self, clause: str, *values: Any) -> list[Memory]:
         return [_memory(row) for row in self._db.rows(self._select(clause), *values)]
 
     def _select(self, clause: str) -> str:

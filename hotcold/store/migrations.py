@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from typing import NamedTuple
 
-from hotcold.errors import MigrationPendingError, StoreBusyError, StoreDamagedError
+from hotcold.core.errors import MigrationPendingError, StoreBusyError, StoreDamagedError
 from hotcold.store.database import Database, Progress, Viewer
 from hotcold.store.formats import format_1_postgres, format_1_sqlite, format_2, format_3
 from hotcold.store.sqlite import snapshots

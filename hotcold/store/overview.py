@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hotcold.model import EVIDENCE, MEMORY_TYPES
+from hotcold.core.model import EVIDENCE, MEMORY_TYPES
 from hotcold.store import costs
 from hotcold.store.database import Database
 from hotcold.store.ledger import Entry

@@ -7,8 +7,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hotcold.core.text.redact import redact
 from hotcold.store.database import Database, Row
-from hotcold.text.redact import redact
 
 Values = Mapping[str, Any]
 

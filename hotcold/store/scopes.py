@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from hotcold import project as projects
-from hotcold.errors import InputError
-from hotcold.model import CHAT_PROJECT, Clock
-from hotcold.project import Project, at_remote
+from hotcold.core import project as projects
+from hotcold.core.errors import InputError
+from hotcold.core.model import CHAT_PROJECT, Clock
+from hotcold.core.project import Project, at_remote
 from hotcold.store.database import Database
 
 _UNPLACED = "root IS NULL AND remote IS NULL"
@@ -39,6 +39,14 @@ class Scopes:
             "SELECT id FROM scopes WHERE kind = ? AND name = ? AND owner = viewer()", kind, name
         )
         return found
+
+    def personal(self, agent: str | None) -> dict[str, int]:
+        """The viewer's global scope and this agent's, by kind, where they exist."""
+        sql = (
+            "SELECT kind, id FROM scopes WHERE owner = viewer()"
+            " AND (kind = 'global' OR kind = 'agent' AND name = ?) ORDER BY kind DESC"
+        )
+        return dict(self._db.rows(sql, agent or ""))
 
     def ensure(self, kind: str, name: str = "") -> int:
         sql = "INSERT INTO scopes (kind, name, owner) VALUES (?, ?, viewer()) RETURNING id"
@@ -157,20 +165,13 @@ class Scopes:
         sql = f"UPDATE scopes SET ({', '.join(Clock._fields)}) = (?, ?, ?, ?) WHERE id = ?"
         self._db.run(sql, *clock, scope_id)
 
-    def revisions(self, scope_ids: list[int]) -> list[tuple[int, int]]:
-        return self._db.rows("SELECT id, revision FROM scopes WHERE id IN ? ORDER BY id", scope_ids)
-
     def pruned_before(self, scope_id: int | None) -> float:
         return self._db.value("SELECT pruned_before FROM scopes WHERE id = ?", scope_id) or 0.0
 
     def mode(self, scope_id: int | None) -> str:
         return self.switches().get(scope_id, "on")
 
-    def has_switch(self, scope_id: int | None) -> bool:
-        return scope_id in self.switches()
-
     def switches(self) -> dict[int | None, str]:
-        """All of the viewer's, so that they can be asked for before the project is known."""
         return dict(self._db.rows("SELECT scope_id, mode FROM switches WHERE owner = viewer()"))
 
     def set_mode(self, scope_id: int, mode: str) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.database import NO_LIMIT, Database
 from hotcold.store.filters import condition
 
@@ -88,7 +88,6 @@ def any_of(terms: Iterable[str]) -> Expression:
 class Search:
     def __init__(self, db: Database, full_text: FullText) -> None:
         self._db, self._full_text = db, full_text
-        self.expect, self.gather = db.expect, db.gather
 
     def match(
         self, wanted: Expression, filters: Filters, limit: int, among: int = NO_LIMIT
@@ -151,13 +150,15 @@ class Search:
 
     def statistics(self, scope_ids: Iterable[int], terms: Iterable[str]) -> Statistics:
         scope_ids, terms = list(scope_ids), sorted(terms)
-        self._db.expect(lambda: self.known_terms(scope_ids, terms))
-        sql = (
-            "SELECT coalesce(sum(documents), 0), coalesce(sum(length), 0) FROM scopes WHERE id IN ?"
+        rows = self._db.rows(
+            "SELECT NULL, coalesce(sum(documents), 0), coalesce(sum(length), 0) FROM scopes"
+            " WHERE id IN ? UNION ALL SELECT text, sum(documents), 0 FROM terms"
+            " WHERE scope_id IN ? AND text IN ? GROUP BY text",
+            *(scope_ids, scope_ids, terms),
         )
-        ((documents, length),) = self._db.rows(sql, list(scope_ids))
-        frequencies = self.known_terms(scope_ids, terms)
-        return Statistics(int(documents or 0), length / documents if length else 1.0, frequencies)
+        ((documents, length),) = (row[1:] for row in rows if row[0] is None)
+        frequencies = {term: int(count) for term, count, _ in rows if term is not None}
+        return Statistics(int(documents), length / documents if length else 1.0, frequencies)
 
     def known_terms(self, scope_ids: Iterable[int], terms: Iterable[str]) -> dict[str, int]:
         return self._counts("terms", scope_ids, terms)

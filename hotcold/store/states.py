@@ -1,13 +1,11 @@
 """All that a decision can change about some memories, so that it can be put back exactly."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from hotcold.model import Record, Usage
+from hotcold.core.model import Memory, Usage
 from hotcold.store.database import Row
 from hotcold.store.forgotten import liftable
-
-if TYPE_CHECKING:
-    from hotcold.store.store import Store
+from hotcold.store.store import Store
 
 _USAGE = ", ".join(Usage._fields[: Usage._fields.index("grace")])
 _OF_THEM = "memory_id IN ?"
@@ -26,7 +24,7 @@ _ORDERED = ("history", "pins", "links")
 class State(NamedTuple):
     """`marks` are the forgotten digests that bear on the memories, with scope and time."""
 
-    memories: dict[int, Record]
+    memories: dict[int, Memory]
     rows: dict[str, list[Row]]
     marks: list[Row]
 

@@ -3,14 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hotcold.filters import Filters
-from hotcold.model import MAX_CONTENT, STATUSES, Record
-from hotcold.text.redact import redact_within
-
-if TYPE_CHECKING:
-    from hotcold.store.store import Store
+from hotcold.core.filters import Filters
+from hotcold.core.model import MAX_CONTENT, STATUSES, Memory
+from hotcold.core.text.redact import redact_within
+from hotcold.store.store import Store
 
 Change = Callable[[str], str]
 
@@ -44,7 +42,7 @@ _TABLES = {
 class Changed(NamedTuple):
     """The memories as they were, and how many other records there are of each kind."""
 
-    memories: list[Record]
+    memories: list[Memory]
     others: Counter[str]
 
 
@@ -70,7 +68,7 @@ def rewrite(
     return found
 
 
-def changed_memory(memory: Record, change: Change) -> Record:
+def changed_memory(memory: Memory, change: Change) -> Memory:
     return memory._replace(
         content=change(memory.content),
         tags=tuple(dict.fromkeys(map(change, memory.tags))),

@@ -1,1 +1,1 @@
-"""Files in and out: exports, imports and traces."""
+"""Import, export, restoring and repair."""

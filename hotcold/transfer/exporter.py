@@ -3,24 +3,24 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hotcold.filters import Filters
-from hotcold.model import STATUSES, Record
+from hotcold.core.filters import Filters
+from hotcold.core.model import STATUSES, Memory
+from hotcold.core.times import iso
 from hotcold.store.journal import Episode, Task
 from hotcold.store.links import Link
 from hotcold.store.scopes import Scope
 from hotcold.store.store import Store
-from hotcold.times import iso
 
 Line = dict[str, Any]
 
 _OWNER_OF_THE_FILE = "owner"
 
 
-def memory_record(memory: Record) -> Line:
+def memory_record(memory: Memory) -> Line:
     """A memory as JSON, for exports and for `--json`."""
     fields = memory._asdict()
     del fields["scope_id"]
-    for name in ("owner", "anchors", "at_commit", "on_branch", "shared_as", "shared_version"):
+    for name in Memory._fields[Memory._fields.index("owner") :]:
         if not fields[name]:
             del fields[name]
     times = {"created_at": iso(memory.created_at), "updated_at": iso(memory.updated_at)}
@@ -45,7 +45,7 @@ def records(store: Store, scope_ids: list[int]) -> Iterator[Line]:
         yield record
 
 
-def selected(store: Store, filters: Filters, keep: Callable[[Record], bool]) -> Iterator[Line]:
+def selected(store: Store, filters: Filters, keep: Callable[[Memory], bool]) -> Iterator[Line]:
     """To give to someone else: memories and the links between them, with no pins or ledger."""
     uids, named = dict[int, str](), set[int]()
     for memory in filter(keep, store.memories.each(filters)):
@@ -137,7 +137,7 @@ def _journal(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Line]
             yield {"record": kind, **_place(scope), **fields, "memory": memory}
 
 
-def _attached(store: Store, memory: Record, scope_ids: list[int]) -> Iterator[Line]:
+def _attached(store: Store, memory: Memory, scope_ids: list[int]) -> Iterator[Line]:
     for change in store.memories.history(memory.id):
         yield {"record": "history", "memory": memory.uid, **change._asdict(), "at": iso(change.at)}
     for link in store.links.touching([memory.id]):

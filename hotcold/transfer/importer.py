@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from hotcold import fields
-from hotcold.errors import InputError
-from hotcold.model import Record
-from hotcold.project import Project, at_remote, named, normal_remote
+from hotcold.core import fields
+from hotcold.core.errors import InputError
+from hotcold.core.model import Memory
+from hotcold.core.project import Project, at_remote, named, normal_remote
+from hotcold.core.text import hiding
 from hotcold.store import texts
 from hotcold.store.forgotten import REJECTED
 from hotcold.store.journal import QUOTING_FIELDS
 from hotcold.store.memories import Change, safe
 from hotcold.store.store import Store
-from hotcold.text import hiding
 from hotcold.transfer.line import Line
 from hotcold.transfer.records import Destination, Records
 
@@ -69,7 +69,7 @@ class Importer:
         self._scopes: dict[tuple[str, str | None], int] = {}
         self._remotes: dict[str, str] = {}
         self._records = Records(store, to, self._scope)
-        self._matched: deque[tuple[int, Record]] = deque()
+        self._matched: deque[tuple[int, Memory]] = deque()
 
     def run(self, items: Iterable[Item]) -> Report:
         for batch in _batches(items):
@@ -108,11 +108,11 @@ class Importer:
                 if len(self.report.problems) < _MOST_PROBLEMS:
                     self.report.problems.append(f"{place}: {error}")
 
-    def _new_memory(self, line: Line) -> Record | None:
+    def _new_memory(self, line: Line) -> Memory | None:
         memories, report = self._store.memories, self.report
         memory = line.memory(self._to.project.checkout)
         memory = memory._replace(scope_id=self._scope(line))
-        unknown = line.values.keys() - {*Record._fields, "record", *report.ignored_fields}
+        unknown = line.values.keys() - {*Memory._fields, "record", *report.ignored_fields}
         report.ignored_fields += sorted(unknown)[: _MOST_PROBLEMS - len(report.ignored_fields)]
         keeps_id = self._ids_taken_up_to < memory.id <= _HIGHEST_KEPT_ID and not memories.existing(
             [memory.id]
@@ -127,11 +127,10 @@ class Importer:
         if ours:
             self._matched.append((ours.id, memory))
             return None
-        if (
-            self._has_marks
-            and not self._to.forgotten_too
-            and not (memory := self._cleared(memory)).content
-        ):
+        is_checked = self._has_marks and not self._to.forgotten_too
+        memory = self._cleared(memory) if is_checked else memory
+        # What is left of it may have been forgotten in its turn.
+        if is_checked and (not memory.content or self._store.forgotten.covers(memory)):
             self._records.left_out.add(memory.uid)
             report.forgotten += 1
             return None
@@ -143,7 +142,7 @@ class Importer:
         created = memory.created_at or self._to.now
         return memory._replace(created_at=created, updated_at=max(memory.updated_at, created))
 
-    def _cleared(self, memory: Record) -> Record:
+    def _cleared(self, memory: Memory) -> Memory:
         """With no content, if all of it was taken back."""
         forgotten = self._store.forgotten
         is_proposal = memory.source == "capture" and memory.status != "rejected"
@@ -157,7 +156,7 @@ class Importer:
             content=self._to.cleared(self._store, memory.scope_id, memory.content)
         )
 
-    def _merge(self, number: int, theirs: Record) -> None:
+    def _merge(self, number: int, theirs: Memory) -> None:
         """The later change wins, and the text that loses stays in the history."""
         memories = self._store.memories
         ours = memories.get([number])[number]
@@ -200,7 +199,7 @@ class Importer:
         self.report.updated += newer
         self.report.unchanged += not newer
 
-    def _read_better(self, ours: Record, theirs: Record) -> Record | None:
+    def _read_better(self, ours: Memory, theirs: Memory) -> Memory | None:
         """Another service's record, unchanged on both sides, in which more is understood now."""
         is_theirs = theirs.uid and not theirs.id and theirs.source.startswith("import:")
         if not is_theirs or theirs.updated_at != ours.updated_at:

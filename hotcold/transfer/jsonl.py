@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 
 MAX_LINE_BYTES = 2 * 2**20
 MAX_INDENTED_BYTES = 50 * 2**20

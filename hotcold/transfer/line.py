@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from hotcold import fields, model
-from hotcold.errors import InputError
-from hotcold.model import Anchor, Record
-from hotcold.text.redact import redact
-from hotcold.times import parse_time
+from hotcold.core import fields, model
+from hotcold.core.errors import InputError
+from hotcold.core.model import Anchor, Memory
+from hotcold.core.text.redact import redact
+from hotcold.core.times import parse_time
 
 _Numbers = TypeVar("_Numbers", bound=NamedTuple)
 _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -73,7 +73,7 @@ class Line:
     def owner(self) -> str:
         return model.user_name(name) if (name := self.text("owner")) else ""
 
-    def memory(self, checkout: str | None) -> Record:
+    def memory(self, checkout: str | None) -> Memory:
         """Its `created_at` is 0 if the line gives none, and it has no scope yet."""
         if "content" not in self.values:
             raise InputError('The line has no "content".')
@@ -83,14 +83,13 @@ class Line:
             if len(str(self.values.get(name, "")).encode(errors="replace")) > _KEY_BYTES:
                 raise InputError(f"{name} is over the limit of {_KEY_BYTES:,} bytes.")
         verdict = self.choice("verdict", model.RATINGS[1:]) if "verdict" in self.values else None
-        return Record(
+        given = fields.checked({n: self.values.get(n) for n in fields.OPTIONS.keys() - {"scope"}})
+        given["files"] = fields.files(given.get("files"), checkout)
+        return Memory(
+            **given,
             content=fields.content(self.values["content"]),
             id=number,
             uid=self.text("uid") or "",
-            memory_type=self.choice("memory_type", model.MEMORY_TYPES, "project"),
-            importance=fields.importance(self.values.get("importance", 3)),
-            tags=fields.tags(self.values.get("tags")),
-            files=fields.files(self.values.get("files"), checkout),
             source=self.text("source") or "import",
             author=self.text("author"),
             session=self.text("session"),

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from hotcold import text, times
-from hotcold.filters import Filters
-from hotcold.model import MEMORY_TYPES, Record
+from hotcold.core import text, times
+from hotcold.core.filters import Filters
+from hotcold.core.model import MEMORY_TYPES, Memory
 from hotcold.store.store import Store
 
 
-def lines(store: Store, filters: Filters, keep: Callable[[Record], bool] | None) -> Iterator[str]:
+def lines(store: Store, filters: Filters, keep: Callable[[Memory], bool] | None) -> Iterator[str]:
     """Memories by scope and type. With no `keep`, open deferred work too."""
     for scope in sorted(map(store.scopes.get, filters.scope_ids), key=lambda s: (s.kind, s.name)):
         title = [f"# {scope.kind.capitalize()} {_plain(scope.name)}".strip() + "\n"]
@@ -28,7 +28,7 @@ def _plain(words: str) -> str:
     return text.one_line(words).replace("<", "\\<")
 
 
-def _entry(memory: Record) -> str:
+def _entry(memory: Memory) -> str:
     facts = [
         times.day(memory.created_at),
         memory.author,

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hotcold import fields, model
-from hotcold.errors import InputError
-from hotcold.model import Clock, Record, Usage
-from hotcold.project import Project
+from hotcold.core import fields, model
+from hotcold.core.errors import InputError
+from hotcold.core.model import Clock, Memory, Usage
+from hotcold.core.project import Project
+from hotcold.core.text import hiding
 from hotcold.store.forgotten import QUOTES, Mark
 from hotcold.store.journal import QUOTING_FIELDS, Episode, Task
 from hotcold.store.ledger import Entry
@@ -63,7 +64,7 @@ class Records:
             return None
         return kind if takers[kind](line) else None
 
-    def _referred(self, line: Line, name: str = "memory") -> Record:
+    def _referred(self, line: Line, name: str = "memory") -> Memory:
         if not (memory := self._store.memories.by_uid(line.required(name))):
             raise InputError(f"No memory has the uid {model.quoted(line.values[name])}.")
         return memory
@@ -212,7 +213,7 @@ class Records:
     def _forgotten(self, line: Line) -> bool:
         """It keeps that text from coming in later, and deletes nothing that is here."""
         mark = Mark(line.required("digest"), self._scope(line), line.time("at", self._to.now))
-        if not re.fullmatch("[0-9a-f]{16}", mark.digest):
+        if not re.fullmatch(f"[0-9a-f]{{16}}|{hiding.PREFIX}[0-9a-f]{{14}}", mark.digest):
             raise InputError("digest must be 16 hexadecimal digits, as exported.")
         if is_new := not self._store.forgotten.among([mark.digest], mark.scope_id):
             self._store.forgotten.add([mark])

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from hotcold.errors import InputError
-from hotcold.model import quoted
-from hotcold.times import parse_time
+from hotcold.core.errors import InputError
+from hotcold.core.model import quoted
+from hotcold.core.times import parse_time
 from hotcold.transfer import jsonl
 
 

@@ -3,7 +3,7 @@
 import secrets
 from urllib.parse import urlencode
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import (
     FileResponse,
@@ -14,7 +14,7 @@ from starlette.responses import (
 )
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hotcold.web import origins, templating
+from hotcold.web import templating
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -78,7 +78,7 @@ class Gate:
     def _answer(self, request: Request) -> Response | None:
         """The gate's own answer, or None for a request that may pass."""
         keys = self._keys
-        if reason := origins.refusal(request.method, request.headers, keys.port):
+        if reason := refusal(request.method, request.headers, keys.port):
             return PlainTextResponse(reason, 403)
         if request.scope["path"] == _STYLESHEET:
             return FileResponse(templating.STATIC / "dashboard.css")
@@ -107,3 +107,23 @@ class Gate:
 
 def _same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+_LOOPBACK_NAMES = ("127.0.0.1", "localhost")
+_READS = ("GET", "HEAD")
+
+
+def refusal(method: str, headers: Headers, port: int) -> str | None:
+    """Why a request must be refused, or None if it may go on."""
+    hosts = [f"{name}:{port}" for name in _LOOPBACK_NAMES]
+    if port == 80:
+        hosts += _LOOPBACK_NAMES
+    # A page whose own name has been pointed at 127.0.0.1 still sends that name.
+    host = headers.get("host", "").lower()
+    if host not in hosts:
+        return f"This server answers only as {hosts[0]} or {hosts[1]}."
+    # SameSite takes every port of a host for one site, so the whole origin has to match.
+    origin = headers.get("origin")
+    if origin != f"http://{host}" and (origin is not None or method not in _READS):
+        return "The request did not come from this server's own pages."
+    return None

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hotcold import fields
-from hotcold.errors import InputError, NotFoundError
-from hotcold.service import replies
-from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import editing, forget, linking, remember, selecting, undoing
-from hotcold.service.search import graph
-from hotcold.service.sharing import writing
-from hotcold.service.workspace import Workspace
-from hotcold.text.redact import redact
+from hotcold.cold import graph
+from hotcold.core import fields
+from hotcold.core.errors import InputError, NotFoundError
+from hotcold.core.text.redact import redact
+from hotcold.forgetting import forget, selecting
+from hotcold.history import episodes
+from hotcold.notes import deferred, editing, linking, remember, undoing
+from hotcold.notes.sharing import writing
+from hotcold.reports import replies
 from hotcold.web import decisions
 from hotcold.web.forms import Action, Done, Form, editable, plain_lines, version
+from hotcold.workspace import Workspace
 
 # How the fields begin whose text is stored.
 _WRITTEN = ("content", "tags", "files", "title", "reason")

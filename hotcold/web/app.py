@@ -15,16 +15,16 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from hotcold.errors import HotcoldError, InputError, NotFoundError, StoreError
+from hotcold.core.errors import HotcoldError, InputError, NotFoundError, StoreError
+from hotcold.core.model import MAX_CONTENT, whole_number
 from hotcold.home import logs
-from hotcold.model import MAX_CONTENT, whole_number
-from hotcold.service import arrivals
-from hotcold.service.home import Home
-from hotcold.service.reports import browsing
-from hotcold.service.workspace import Workspace
+from hotcold.notes import sync
+from hotcold.reports import browsing
 from hotcold.web import actions, pages, templating
 from hotcold.web.access import Gate, Keys
 from hotcold.web.forms import Done, Undo
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home
 
 # The longest memory, were every character four bytes and every byte escaped, and its labels.
 _MAX_FORM_BYTES = 16 * MAX_CONTENT
@@ -132,7 +132,7 @@ class Dashboard:
                 ws = self._at_start()
                 if chosen := query.get("project"):
                     ws = browsing.in_project(ws, whole_number("project", chosen, 1, 10**12))
-                arrivals.take_in(ws)
+                sync.take_in(ws)
                 yield ws
             except StoreError:
                 self._home.close()  # The file may have been repaired or replaced by next time.

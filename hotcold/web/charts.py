@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hotcold import times
+from hotcold.core import times
 
 _GRID_STEPS = 4
 _WIDEST_BAR = 6.0

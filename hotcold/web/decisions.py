@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from hotcold import fields
-from hotcold.model import Record
-from hotcold.service import replies
-from hotcold.service.context.block import Context
-from hotcold.service.journal import deferred
-from hotcold.service.journal.deferred import Task
-from hotcold.service.memories import editing, review, undoing
-from hotcold.service.workspace import Workspace
+from hotcold.core import fields
+from hotcold.core.model import Memory
+from hotcold.hot.block import Context
+from hotcold.notes import deferred, editing, review, undoing
+from hotcold.notes.deferred import Task
+from hotcold.reports import replies
 from hotcold.web.forms import Action, Done, Form, plain_lines
+from hotcold.workspace import Workspace
 
-Change = Callable[[Workspace, Record, Form], Record]
+Change = Callable[[Workspace, Memory, Form], Memory]
 
 
 def _deciding(verb: str, change: Change) -> Action:
@@ -28,11 +27,11 @@ def _deciding(verb: str, change: Change) -> Action:
     return action
 
 
-def _placing(verb: str, change: Callable[[Workspace, int], Record]) -> Action:
+def _placing(verb: str, change: Callable[[Workspace, int], Memory]) -> Action:
     return _deciding(verb, lambda ws, memory, form: change(ws, memory.id))
 
 
-def _approve(ws: Workspace, memory: Record, form: Form) -> Record:
+def _approve(ws: Workspace, memory: Memory, form: Form) -> Memory:
     """A rewording comes along whichever of the page's buttons approves the note."""
     typed = form.get(f"content-{memory.label}", form.get("content"))
     is_reworded = typed not in (None, plain_lines(memory.content))

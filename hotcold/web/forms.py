@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hotcold.errors import InputError
-from hotcold.model import Record
-from hotcold.service.workspace import Workspace
+from hotcold.core.errors import InputError
+from hotcold.core.model import Memory
+from hotcold.workspace import Workspace
 
 _CHOSEN = "chosen-"
 
@@ -37,7 +37,7 @@ class Form(dict[str, str]):
             raise InputError("Tick at least one row first.")
         return {name.removeprefix(_CHOSEN): self[name] for name in ticked}
 
-    def memories(self, ws: Workspace) -> list[Record]:
+    def memories(self, ws: Workspace) -> list[Memory]:
         """Those of its rows, provided that each is still as the page showed it."""
         found = [(ws.require(label), shown) for label, shown in self.rows().items()]
         if stale := [m.label for m, shown in found if shown not in (None, seen(m))]:
@@ -47,14 +47,14 @@ class Form(dict[str, str]):
             )
         return [memory for memory, _ in found]
 
-    def memory(self, ws: Workspace) -> Record:
+    def memory(self, ws: Workspace) -> Memory:
         return self.memories(ws)[0]
 
 
 Action = Callable[[Workspace, Form], Done]
 
 
-def editable(memory: Record) -> dict[str, str]:
+def editable(memory: Memory) -> dict[str, str]:
     """Its fields as the edit form holds them."""
     return {
         "content": plain_lines(memory.content),
@@ -66,12 +66,12 @@ def editable(memory: Record) -> dict[str, str]:
     }
 
 
-def version(memory: Record) -> str:
+def version(memory: Memory) -> str:
     """Changes with an edit, but not with a pin or a rating."""
     return _checksum(editable(memory))
 
 
-def seen(memory: Record) -> str:
+def seen(memory: Memory) -> str:
     """Changes with whatever might have changed a decision on it."""
     state = (memory.status, memory.source, memory.pinned, memory.verdict)
     return _checksum((editable(memory), state))

@@ -1,18 +1,13 @@
-"""Lays out the link graph with Graphviz, which keeps boxes and labels clear of one another.
+"""Lays out the memories around one as a tree: a column for each link away, a row for each."""
 
-It is told only numbers and sizes. No memory's text reaches it, and it needs no fonts.
-"""
-
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import pygraphviz
-
-from hotcold.service.search.graph import Link
+from hotcold.store.links import Link
 
 _WIDTH, _HEIGHT, _MARGIN = 204, 68, 6
-_LETTER, _LINE = 7, 18
-_POINTS_AN_INCH = 72
+_GAP, _LINE, _STEM = 130, 18, 16
 
 
 class Box(NamedTuple):
@@ -24,59 +19,54 @@ class Box(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    """`x` and `y` are the middle of its label."""
+    """`x` and `y` are the middle of its label. One that is no branch of the tree has no `path`."""
 
     link: Link
-    path: str
-    x: float
-    y: float
+    path: str = ""
+    x: float = 0
+    y: float = 0
 
 
-class Cluster(NamedTuple):
+class Drawing(NamedTuple):
     width: float
     height: float
     boxes: list[Box]
     arrows: list[Arrow]
 
 
-def clusters(links: Sequence[Link]) -> list[Cluster]:
-    """One drawing for each group of linked memories, the largest first."""
-    groups: list[set[int]] = []
+def around(centre: int, links: Sequence[Link]) -> Drawing:
+    between: defaultdict[int, dict[int, list[Link]]] = defaultdict(dict)
     for link in links:
-        ends = {link.from_id, link.to_id}
-        joined = ends.union(*(group for group in groups if group & ends))
-        groups = [*(group for group in groups if not group & ends), joined]
-    groups.sort(key=lambda group: (-len(group), -max(group)))
-    return [_cluster([link for link in links if link.from_id in group]) for group in groups]
+        for ours, theirs in ((link.from_id, link.to_id), (link.to_id, link.from_id)):
+            between[ours].setdefault(theirs, []).append(link)
+    parents, queue = {centre: 0}, [centre]
+    for number in queue:
+        queue += [other for other in between[number] if other not in parents]
+        parents |= {other: number for other in between[number] if other not in parents}
+    boxes, arrows = list[Box](), dict[Link, Arrow]()
+
+    def place(number: int, x: float, y: float) -> float:
+        """Returns the first height below it and all that hang from it."""
+        boxes.append(box := Box(number, x, y))
+        bottom = y
+        for child in (other for other in between[number] if parents[other] == number):
+            joining, left = between[number][child], x + _WIDTH + _GAP
+            for row, link in enumerate(joining):
+                arrows[link] = _branch(link, box, left, bottom, bottom + (row + 1) * _LINE)
+            rows = bottom + (len(joining) + 1) * _LINE
+            bottom = max(rows, place(child, left, bottom))
+        return max(bottom, y + _HEIGHT + 2 * _MARGIN)
+
+    height = place(centre, _MARGIN, _MARGIN)
+    drawn = [arrows.get(link) or Arrow(link) for link in links if link.from_id in parents]
+    return Drawing(max(box.x for box in boxes) + _WIDTH + _MARGIN, height, boxes, drawn)
 
 
-def _cluster(links: list[Link]) -> Cluster:
-    with pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", ranksep=0.3) as graph:
-        size = {"width": _WIDTH / _POINTS_AN_INCH, "height": _HEIGHT / _POINTS_AN_INCH}
-        graph.node_attr.update(shape="box", fixedsize="true", label=_blank(_LINE), **size)
-        for link in links:
-            label = _blank(_LETTER * len(link.relation))
-            graph.add_edge(link.from_id, link.to_id, link.relation, label=label)
-        graph.layout("dot")
-        left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
-
-        def point(spelt: str) -> tuple[float, float]:
-            x, y = map(float, spelt.split(",")[-2:])
-            return round(x - left + _MARGIN, 1), round(top - y + _MARGIN, 1)
-
-        middles = {int(node): point(node.attr["pos"]) for node in graph.nodes()}
-        arrows = []
-        for link in links:
-            edge = graph.get_edge(link.from_id, link.to_id, link.relation).attr
-            tip, start, *curve = ("{} {}".format(*point(each)) for each in edge["pos"].split())
-            arrows.append(Arrow(link, f"M{start}C{' '.join(curve)}L{tip}", *point(edge["lp"])))
-    boxes = [Box(number, x - _WIDTH / 2, y - _HEIGHT / 2) for number, (x, y) in middles.items()]
-    # Column by column, which is the order that the Tab key follows.
-    boxes.sort(key=lambda box: (box.x, box.y))
-    return Cluster(right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN, boxes, arrows)
-
-
-def _blank(width: int) -> str:
-    """A label that only takes up room."""
-    size = f'FIXEDSIZE="TRUE" WIDTH="{width + 10}" HEIGHT="{_LINE}"'
-    return f"<<TABLE {size}><TR><TD></TD></TR></TABLE>>"
+def _branch(link: Link, parent: Box, left: float, top: float, y: float) -> Arrow:
+    """To a box at `left` and `top`, with its label above `y`."""
+    right, start, end = parent.x + _WIDTH, parent.y + _LINE, min(y, top + _HEIGHT - _MARGIN)
+    turns = [(right + _STEM, start), (right + _STEM, y), (left - _STEM, y)]
+    points = [(right, start), *turns, (left, end)]
+    ordered = points if link.from_id == parent.id else points[::-1]
+    path = "M" + "L".join(f"{across} {down}" for across, down in ordered)
+    return Arrow(link, path, (right + _STEM + left) / 2, y - _LINE / 2)

@@ -1,21 +1,22 @@
 """What each page shows. Nothing here changes a memory or the ledger."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from hotcold import text
-from hotcold.errors import InputError, NotFoundError
-from hotcold.filters import OPTIONS
-from hotcold.model import MAX_PAGE, STATUSES, Record, choice, parse_id, whole_number
-from hotcold.project import Project
-from hotcold.service.context.block import Context
-from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import review
-from hotcold.service.reports import browsing, status, tidy, timeline, trends, why
-from hotcold.service.search import graph, recall
-from hotcold.service.sharing import following, writing
-from hotcold.service.workspace import Workspace
+from hotcold.cold import graph, recall
+from hotcold.core import text
+from hotcold.core.errors import InputError, NotFoundError
+from hotcold.core.filters import OPTIONS
+from hotcold.core.model import MAX_PAGE, STATUSES, Memory, choice, parse_id, whole_number
+from hotcold.core.project import Project
+from hotcold.history import episodes
+from hotcold.hot.block import Context
+from hotcold.notes import deferred, review
+from hotcold.notes.sharing import following, writing
+from hotcold.reports import browsing, status, tidy, timeline, trends, why
 from hotcold.web import charts, forms, layout
+from hotcold.workspace import Workspace
 
 Query = Mapping[str, str]
 Values = dict[str, Any]
@@ -180,11 +181,13 @@ def _graph(ws: Workspace, query: Query) -> Values:
         # Shown under the form, above the whole graph.
         problem = str(error)
     found = browsing.link_map(ws, centre, depth)
+    ends = Counter(end for link in found.links for end in (link.from_id, link.to_id))
+    middle = centre.id if centre else max(ends, key=lambda n: (ends[n], n), default=0)
     return found._asdict() | {
         "centre": centre,
         "problem": problem,
         "max_depth": graph.MAX_DEPTH,
-        "clusters": layout.clusters(found.links),
+        "drawing": layout.around(middle, found.links),
         "claims": Context(ws).claims(),
     }
 
@@ -202,7 +205,7 @@ def _usage(ws: Workspace, query: Query) -> Values:
     }
 
 
-def _by_label(ws: Workspace, labels: list[str]) -> dict[str, Record]:
+def _by_label(ws: Workspace, labels: list[str]) -> dict[str, Memory]:
     return {memory.label: memory for memory in ws.visible(set(map(parse_id, labels))).values()}
 
 

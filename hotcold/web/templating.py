@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 import jinja2
 
-from hotcold import model, text, times
-from hotcold.service.journal import episodes
+from hotcold.core import model, text, times
+from hotcold.history import episodes
 from hotcold.web import forms, wording
 
 STATIC = Path(__file__).with_name("static")

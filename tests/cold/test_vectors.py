@@ -1,7 +1,7 @@
 import numpy as np
 
 from hotcold.cold import vectors
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 
 
 def test_the_nearest_are_found_among_more_than_are_compared_in_full(world, monkeypatch):

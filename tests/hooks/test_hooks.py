@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotcold.capture import citations, transcript
-from hotcold.service.capture import switches
-from hotcold.service.memories import editing, forget, remember
+from hotcold.forgetting import forget
+from hotcold.history import switches, transcript
+from hotcold.history.talk import citations
+from hotcold.notes import editing, remember
 from tests.support import RECORDINGS, context_of, ids_in, on_both
 
 

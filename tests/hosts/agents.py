@@ -1,12 +1,14 @@
 """Plays the hosts whose transcripts are read: writes lines as each does, and fires its hooks."""
 
 import json
+import os
 import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
 from hotcold.hooks import other_hosts
+from hotcold.hooks.call import Call
 
 
 def new_id():
@@ -31,7 +33,7 @@ class Agent:
 
     def fire(self, event, **fields):
         payload, until = self.payload(event, **fields), time.monotonic() + 60
-        return other_hosts.handle(self.host, payload, str(self.world.path), until)
+        return other_hosts.respond(self.host, Call(payload, os.environ, self.world.home, until))
 
     def edit(self, name):
         (self.folder / name).write_text("changed\n")

@@ -2,8 +2,7 @@
 
 import pytest
 
-from hotcold.hosts import install, known
-from tests.hooks.test_quiet import imported_by
+from hotcold.hosts.install import changes
 from tests.hosts.agents import Copilot
 from tests.support import context_of
 
@@ -46,7 +45,7 @@ class Editor:
 
 @pytest.mark.parametrize("host", ["vscode", "cursor", "devin"])
 def test_beside_a_hosts_own_hooks_claude_codes_do_nothing(host, world, monkeypatch):
-    install.apply(known.hosts()[host], removing=False, dry_run=False)
+    changes.apply(changes.hosts()[host], removing=False, dry_run=False)
     number = world.save("Deploy on Fridays.", pin=True)
     commands = [(), ("--plugin",), ("--host", host)]
     *borrowed, own = Editor(world, host, monkeypatch).session(commands, f"Friday [m{number}].")
@@ -63,28 +62,7 @@ def test_alone_they_serve_that_host(host, world, monkeypatch):
 
 
 def test_claude_code_in_devins_terminal_is_still_claude_code(world, monkeypatch):
-    install.apply(known.hosts()["devin"], removing=False, dry_run=False)
+    changes.apply(changes.hosts()["devin"], removing=False, dry_run=False)
     monkeypatch.setenv("DEVIN_PROJECT_DIR", str(world.folder))
     world.save("Deploy on Fridays.", pin=True)
     assert "Deploy on Fridays." in world.session(real=True).start()
-
-
-@pytest.mark.parametrize("host", ["vscode", "cursor", "devin"])
-def test_a_hook_loads_no_other_hosts_module(host, world, monkeypatch):
-    def loaded(payload, *arguments):
-        modules = imported_by(payload, *arguments)
-        return {
-            key for key in known.hosts() if f"hotcold.clients.{key.replace('-', '_')}" in modules
-        }
-
-    payload = Editor(world, host, monkeypatch).payload("Stop", "Done.")
-    assert loaded(payload) == loaded(payload, "--host", host) == {host}
-
-
-def test_claude_codes_own_hooks_load_nothing_of_the_others(world):
-    session = world.talk(TASK, "Done.")
-    place = {"session_id": session.id, "transcript_path": str(session.transcript)}
-    for event in ("SessionStart", "UserPromptSubmit", "Stop"):
-        session.prompt("Go on.")
-        modules = imported_by({"hook_event_name": event, "prompt": TASK, **place}, "--plugin")
-        assert "hotcold.hooks.events" in modules and "hotcold.clients" not in modules

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from hotcold.hosts.known import hosts
-from hotcold.hosts.launch import Launch
+from hotcold.hosts.install.changes import hosts
+from hotcold.hosts.install.launch import Launch
 from tests.support import HOOK, HOTCOLD
 
 THEIRS = {
@@ -31,10 +31,8 @@ def test_install_twice_and_uninstall_restores_the_file(world, settings, scratch_
     assert "already connected" in world.cli("install") and settings.read_bytes() == once
 
     data = json.loads(once)
-    commands = [
-        hook["command"] for group in data["hooks"]["SessionStart"] for hook in group["hooks"]
-    ]
-    assert commands == ["other-tool start", HOOK]
+    hooks = [hook for group in data["hooks"]["SessionStart"] for hook in group["hooks"]]
+    assert [hook.get("command") for hook in hooks] == ["other-tool start", HOOK, None]
     allowed = data["permissions"]["allow"]
     assert {"Bash(ls)", "mcp__hotcold__recall", "mcp__hotcold__remember"} <= set(allowed)
     assert "mcp__hotcold__forget" not in allowed
@@ -86,7 +84,8 @@ def test_an_old_install_is_replaced_and_a_hook_beside_it_is_kept(world, settings
     settings.write_text(json.dumps({"hooks": {"Stop": [group]}}))
     world.cli("install")
     groups = json.loads(settings.read_text())["hooks"]["Stop"]
-    assert [hook["command"] for g in groups for hook in g["hooks"]] == ["echo hotcold-hook", HOOK]
+    theirs, ours = (hook for group in groups for hook in group["hooks"])
+    assert (theirs["command"], ours["type"]) == ("echo hotcold-hook", "mcp_tool")
 
 
 def test_moved_folders_are_honoured_by_both_the_server_and_the_hook(world, tmp_path, scratch_home):
@@ -121,8 +120,8 @@ def test_on_windows_claude_codes_hook_needs_no_shell():
     host = hosts()["claude-code"]
     for file in host.connected(launch):
         file.save()
-    (hook,) = json.loads(host.hooks.file.read_text())["hooks"]["Stop"][0]["hooks"]
-    assert hook["command"] == host.programs()["Stop"] == "C:/Users/Zoë Ng/hotcold-hook.exe"
+    (hook,) = json.loads(host.hooks.file.read_text())["hooks"]["SessionEnd"][0]["hooks"]
+    assert hook["command"] == host.programs()["SessionEnd"] == "C:/Users/Zoë Ng/hotcold-hook.exe"
     assert hook["args"] == ["--home", "C:/Users/Zoë Ng/m"]
     assert [file.data for file in host.connected(None)] == [{}, {}]
 

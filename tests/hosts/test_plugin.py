@@ -8,9 +8,10 @@ import subprocess
 import pytest
 
 from hotcold import __version__
-from hotcold.clients import claude_code
-from hotcold.hosts import doctor, install, known
-from hotcold.server import catalog
+from hotcold.core import catalog
+from hotcold.hosts import claude_code
+from hotcold.hosts.install import changes
+from hotcold.reports import doctor
 from tests.npm import claude_command
 from tests.plugin import PLUGIN, PLUGIN_TOOLS, link_hotcold
 from tests.support import CHECKOUT, HOOK, context_of
@@ -45,9 +46,9 @@ def test_the_client_finds_nothing_to_warn_of(folder, scratch_home):
 def test_the_plugin_keeps_step_with_the_package():
     manifest = json.loads((PLUGIN / ".claude-plugin" / "plugin.json").read_text())
     assert manifest["version"] == __version__
-    matchers = {event: group.get("matcher") for event, (group,) in HOOKS.items()}
-    allowing = matchers.pop("PreToolUse")
-    assert matchers == claude_code.setup().hooks.events
+    for event, matcher in claude_code.COMMANDS.items():
+        assert HOOKS[event][0].get("matcher") == matcher
+    allowing = HOOKS["PreToolUse"][-1]["matcher"]
     asked = [tool for tool in catalog.TOOLS if not re.search(allowing, PLUGIN_TOOLS + tool)]
     assert asked == [tool for tool, effect in catalog.TOOLS.items() if effect == catalog.DESTROYS]
     assert not re.search(allowing, "mcp__other__recall")
@@ -70,7 +71,7 @@ def test_the_plugin_keeps_step_with_the_package():
 def test_it_gives_way_to_an_install_only_while_that_works(world, scratch_home):
     link_hotcold(scratch_home)
     world.save("Deploy on Fridays.", pin=True)
-    install.apply(known.hosts()["claude-code"], removing=False, dry_run=False)
+    changes.apply(changes.hosts()["claude-code"], removing=False, dry_run=False)
     assert fire(world, "SessionStart") == (0, {})
     settings = scratch_home / ".claude" / "settings.json"
     settings.write_text(settings.read_text().replace(HOOK, "/gone/hotcold-hook"))
@@ -83,17 +84,17 @@ def test_without_the_package_it_says_so_once_and_blocks_nothing(world, scratch_h
         broken_programs(scratch_home / ".local" / "bin")
     status, output = fire(world, "SessionStart")
     assert status == 0 and "Install the package" in output["systemMessage"]
-    assert [fire(world, event) for event in ("UserPromptSubmit", "Stop")] == [(0, {})] * 2
+    assert fire(world, "SessionEnd") == (0, {})
     assert (world.project / "ran").exists() == left_behind
 
 
 def test_a_plugin_folder_that_has_gone_blocks_nothing(world, tmp_path):
-    assert fire(world, "UserPromptSubmit", root=tmp_path / "gone")[0] not in (0, 2)
+    assert fire(world, "SessionStart", root=tmp_path / "gone")[0] not in (0, 2)
 
 
 def test_a_program_in_the_project_is_not_taken_for_hotcold(world):
     broken_programs(world.project / "bin")
-    fire(world, "Stop", path=f"bin:{SHORT_PATH}")
+    fire(world, "SessionEnd", path=f"bin:{SHORT_PATH}")
     assert not (world.project / "ran").exists()
 
 
@@ -110,5 +111,5 @@ def test_doctor_understands_the_plugin(world, scratch_home, monkeypatch):
     assert verdict().startswith("failed: The plugin is enabled, but cannot find hotcold")
     link_hotcold(scratch_home)
     assert verdict().startswith("ok: The plugin connects the server and hooks")
-    install.apply(known.hosts()["claude-code"], removing=False, dry_run=False)
+    changes.apply(changes.hosts()["claude-code"], removing=False, dry_run=False)
     assert verdict().endswith("The plugin adds only its commands and skill.")

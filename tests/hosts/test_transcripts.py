@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from hotcold.capture import transcript
+from hotcold.history import backfill, capture, switches, transcript
 from hotcold.hooks import other_hosts
-from hotcold.service.capture import backfill, switches, transcripts
+from hotcold.hooks.call import Call
 from tests.hosts.agents import Codex, Copilot, Gemini, OlderCodex
 from tests.support import HOTCOLD, context_of, files_holding, make_repository
 
@@ -102,10 +102,10 @@ def test_work_that_the_last_hook_had_no_time_for_stays_with_its_request(kind, wo
     make_repository(world.project)
     agent = kind(world)
     agent.prompt(TASK)
-    monkeypatch.setattr(transcripts, "_CHUNK_BYTES", agent.transcript.stat().st_size)
+    monkeypatch.setattr(capture, "_CHUNK_BYTES", agent.transcript.stat().st_size)
     agent.reply("Let me look at the tables first.")
     agent.edit("tariffs.py")
-    other_hosts.handle(agent.host, agent.payload("SessionEnd"), str(world.path), until=0)
+    other_hosts.respond(agent.host, Call(agent.payload("SessionEnd"), {}, world.home, until=0))
     assert stored(world) == [TASK]
     assert f'Task: "{TASK}". Left uncommitted: tariffs.py' in world.session().start()
 

@@ -7,7 +7,8 @@ from itertools import islice
 
 import pytest
 
-from hotcold.hosts import doctor, install, known
+from hotcold.hosts.install import changes
+from hotcold.reports import doctor
 from tests.hosts.agents import Codex
 from tests.released import stores
 
@@ -30,18 +31,18 @@ def release(tmp_path, world):
 
 
 def settings():
-    files = (file for key in RELEASED for file in known.hosts()[key].connected(None))
+    files = (file for key in RELEASED for file in changes.hosts()[key].connected(None))
     return {file.path: json.dumps(type(file)(file.path).data, sort_keys=True) for file in files}
 
 
 def apply(removing):
     for key in RELEASED:
-        assert install.apply(known.hosts()[key], removing=removing, dry_run=False).error is None
+        assert changes.apply(changes.hosts()[key], removing=removing, dry_run=False).error is None
 
 
 def test_its_entries_work_and_are_upgraded_or_removed(release, world):
     def verdicts():
-        titles = {known.hosts()[key].title: key for key in RELEASED}
+        titles = {changes.hosts()[key].title: key for key in RELEASED}
         checks = (c for c in doctor.checks(str(world.path), world.ws) if c.name in titles)
         return {titles[check.name]: check.status for check in islice(checks, len(titles))}
 
@@ -53,7 +54,7 @@ def test_its_entries_work_and_are_upgraded_or_removed(release, world):
     world.save("Deploy on Fridays.", pin=True)
     start = {"session_id": "a", "cwd": str(world.project), "workspace_roots": [str(world.project)]}
     for key in outdated:
-        hooks = json.loads(known.hosts()[key].hooks.file.read_text())["hooks"]
+        hooks = json.loads(changes.hosts()[key].hooks.file.read_text())["hooks"]
         name = "sessionStart" if key == "cursor" else "SessionStart"
         (hook,) = hooks[name][0].get("hooks", hooks[name])
         event = json.dumps(start | {"hook_event_name": name})

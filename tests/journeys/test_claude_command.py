@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from hotcold.service.jobs import extraction, queue
-from tests.llm.test_providers import ANSWER, TEXT
+from hotcold.assist import extraction, queue
+from tests.assist.test_providers import ANSWER, TEXT
 from tests.npm import drive, program
 from tests.support import HOTCOLD
 

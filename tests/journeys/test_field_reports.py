@@ -9,9 +9,11 @@ from pathlib import Path
 import apsw
 import pytest
 
-from hotcold import Hotcold, InputError, text
-from hotcold.hosts.launch import Launch, hook_program
-from hotcold.service.memories import editing
+from hotcold import Hotcold, InputError
+from hotcold.core import text
+from hotcold.hosts.install.launch import Launch
+from hotcold.hosts.installed import hook_program
+from hotcold.notes import editing
 from tests.support import HOTCOLD, context_of, files_holding, ids_in
 
 EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "SubagentStop", "SessionEnd")

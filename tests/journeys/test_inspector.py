@@ -5,8 +5,8 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from hotcold.server import catalog
-from hotcold.service.journal import deferred
+from hotcold.core import catalog
+from hotcold.notes import deferred
 from tests.npm import program
 from tests.support import HOTCOLD
 

@@ -11,12 +11,13 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from hotcold.errors import StoreError
-from hotcold.hooks import events
-from hotcold.service import backups
-from hotcold.service.admin import interchange, restoring
-from hotcold.service.capture import backfill, documents, switches
-from hotcold.service.memories import editing, forget, review
+from hotcold.core.errors import StoreError
+from hotcold.documents import mirror
+from hotcold.forgetting import forget
+from hotcold.history import backfill, switches
+from hotcold.notes import editing, review
+from hotcold.transfer import interchange, restoring
+from hotcold.workspace import backups
 from tests.support import on_both
 
 STEPS = 45
@@ -67,8 +68,9 @@ class Story:
 
         def fire(event, **fields):
             given = {"session_id": session.id, "transcript_path": str(session.transcript)}
-            events.withhold({"hook_event_name": event, **given}, str(self.world.path), "")
-            return {}
+            return self.world.answer(
+                {"hook_event_name": event, **given}, env={"HOTCOLD_HOOKS": "off"}
+            )
 
         session.fire = fire
         self.talk(session, withheld=True)
@@ -104,7 +106,7 @@ class Story:
         self.said.add(word := next(self.words))
         self.readme += f"\n## Part {len(self.readme)}\nThe {word} server sits in the old office.\n"
         (self.world.project / "README.md").write_text(self.readme)
-        documents.learn(self.world.ws())
+        mirror.learn(self.world.ws())
 
     def backfill(self):
         list(
@@ -115,7 +117,7 @@ class Story:
 
     def export(self):
         self.exports.append([r for r in self._records() if r.get("record") != "switch"])
-        if not self.world.home.on_postgres and self._memories():
+        if self.world.home.has_file and self._memories():
             backups.back_up(self.world.ws(), None)
 
     def import_(self):

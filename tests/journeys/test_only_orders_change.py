@@ -10,11 +10,11 @@ from functools import partial
 
 import pytest
 
-from hotcold.errors import InputError
-from hotcold.service.admin import interchange
-from hotcold.service.capture import backfill
-from hotcold.service.journal import deferred
-from hotcold.service.memories import editing, forget, linking, remember, review, undoing
+from hotcold.core.errors import InputError
+from hotcold.forgetting import forget
+from hotcold.history import backfill
+from hotcold.notes import deferred, editing, linking, remember, review, undoing
+from hotcold.transfer import interchange
 from tests.support import DAY, on_both
 
 STEPS = 60

@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from hotcold.hosts.known import hosts
-from hotcold.hosts.launch import Launch
+from hotcold.hosts.install.changes import hosts
+from hotcold.hosts.install.launch import Launch
 from tests.npm import drive, program
 from tests.plugin import PLUGIN, PLUGIN_TOOLS, install_plugin, link_hotcold
 from tests.support import HOOK, HOTCOLD, make_repository

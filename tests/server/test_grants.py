@@ -7,15 +7,14 @@ from contextlib import closing
 import pytest
 
 from hotcold import InputError
-from hotcold.server.catalog import TOOLS
-from hotcold.service import ledger
-from hotcold.service.admin import tokens
-from hotcold.service.context import resources
-from hotcold.service.home import Home
-from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import lessons, linking, remember
-from hotcold.service.workspace import Workspace
+from hotcold.core.catalog import TOOLS
+from hotcold.history import episodes
+from hotcold.hot import injection
+from hotcold.notes import deferred, lessons, linking, remember
+from hotcold.server import tokens
 from hotcold.store.links import Link
+from hotcold.workspace import Workspace, ledger
+from hotcold.workspace.home import Home
 from tests.serving import Holder, RefusedError, Replica
 from tests.support import ids_in, on_both
 
@@ -182,7 +181,7 @@ def test_every_tool_and_resource_keeps_to_the_grant(world, request):
             assert replies == [reply.replace(f"m{ABSENT}", f"m{number}") for reply in absent]
 
         for holder in (reader, writer):
-            for name in resources.DESCRIPTIONS:
+            for name in injection.DESCRIPTIONS:
                 assert not HIDDEN.search(holder.read(name))
                 with pytest.raises(RefusedError, match="not for that project"):
                     Holder(replica, secrets[1], project="vault").read(name)

@@ -17,10 +17,11 @@ from hypothesis import strategies as st
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from hotcold.server import tokens
 from hotcold.server.http.gate import Allowance
 from hotcold.server.http.main import MAX_REQUEST_BYTES
-from hotcold.service import backups
-from hotcold.service.admin import restoring, tokens
+from hotcold.transfer import restoring
+from hotcold.workspace import backups
 from tests.npm import drive, node_version, program
 from tests.serving import Holder, RefusedError, Replica
 from tests.support import HOTCOLD, files_holding, ids_in
@@ -73,6 +74,7 @@ def test_the_gate(world, replica):
     )
     assert replica.send(method="GET", path="/health")[::2] == (200, b'{"status":"ok"}')
 
+    assert Holder(replica, secret).request("tools/call", name="hook", arguments={})["isError"]
     assert "[m1]" in Holder(replica, secret)(
         "remember", content=f"My token is {secret} " + "😀" * 99_000
     )

@@ -153,9 +153,9 @@ def test_an_edit_keeps_history_and_a_forgotten_id_is_never_reused(world):
 
 def test_starting_the_server_loads_no_heavy_library():
     script = (
-        "import sys, hotcold.cli.app; hotcold.cli.app.application('serve')\n"
+        "import sys, hotcold.cli.app\n"
         "from hotcold.server import app, runtime\n"
-        "app.build(runtime.StdioRuntime('unused', None))\n"
+        "app.build(runtime.StdioRuntime('unused', None), None)\n"
         "heavy = {'sklearn', 'numpy', 'onnxruntime', 'anthropic', 'openai', 'psycopg', 'jinja2'}\n"
         "print(heavy & sys.modules.keys())"
     )

@@ -4,24 +4,24 @@ import os
 import shutil
 import ssl
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
 import pytest
 
-from hotcold.errors import StoreBusyError, StoreUnreachableError
-from hotcold.filters import Filters
-from hotcold.service import ledger
-from hotcold.service.capture import catch_up, transcripts
-from hotcold.service.home import Home
-from hotcold.service.memories import remember
-from hotcold.service.workspace import Workspace
+from hotcold.core.errors import StoreBusyError, StoreUnreachableError
+from hotcold.core.filters import Filters
+from hotcold.history import capture, catch_up
+from hotcold.home import faults
+from hotcold.hooks import runner
+from hotcold.notes import remember
 from hotcold.store.postgres.database import PostgresDatabase
+from hotcold.workspace import Workspace, ledger
+from hotcold.workspace.home import Home
 from tests.network import PGBOUNCER, Distance, Pooler
 from tests.postgres import AS_ROOT, Postgres
-from tests.support import ids_in, on_postgres
+from tests.support import context_of, ids_in, on_postgres
 
 pytestmark = on_postgres
 _SESSION_STATE = (
@@ -122,14 +122,13 @@ def test_writers_at_once_lose_no_note_and_no_use(world):
     def work(number):
         with closing(Home(str(world.path))) as home:
             for n in range(6):
-                with home.request():
-                    place = {"project": f"project{number % 3}", "session": f"{number}-{n}"}
-                    ws = Workspace(home, source="assistant", **place)
-                    # One in three takes the whole store, and counts ids in its own way.
-                    scope = None if n % 3 else "project"
-                    yield remember.remember(ws, f"Desk{number} has till{n}.", scope=scope).memory.id
-                    ledger.note_shown(ws, "listed", {rule: 0})
-                    ledger.note_used(ws, "cited", [rule])
+                place = {"project": f"project{number % 3}", "session": f"{number}-{n}"}
+                ws = Workspace(home, source="assistant", **place)
+                # One in three takes the whole store, and counts ids in its own way.
+                scope = None if n % 3 else "project"
+                yield remember.remember(ws, f"Desk{number} has till{n}.", scope=scope).memory.id
+                ledger.note_shown(ws, "listed", {rule: 0})
+                ledger.note_used(ws, "cited", [rule])
 
     with ThreadPoolExecutor(4) as pool:
         ids = set().union(*pool.map(lambda number: list(work(number)), range(4)))
@@ -159,8 +158,7 @@ def test_a_backlog_is_read_in_steps_that_each_commit(world, far):
     ws, path, counts = world.ws(source="capture", session=session.id), session.transcript, [0]
     while counts[-1] < 120:
         far.round_trips = 0
-        with world.home.request():
-            transcripts.read_new(ws, str(path), until=0)
+        capture.read_new(ws, str(path), until=0)
         # At 60 ms each, well inside a hook's deadline.
         assert far.round_trips <= 40
         counts.append(len(turns(world)))
@@ -170,18 +168,22 @@ def test_a_backlog_is_read_in_steps_that_each_commit(world, far):
 
 
 def test_a_slow_database_is_left_alone_for_longer_and_longer(world, far, monkeypatch):
-    monkeypatch.setattr("hotcold.hooks.events._OFFER_PATIENCE_SECONDS", 0.1)
     number = world.save("The staging database listens on port 6543.")
-    session, prompt = world.session(), "Which port does the staging database listen on?"
-    for rest in (60, 120):
-        far.delay = 0.06
-        with pytest.raises(StoreUnreachableError, match="in time"):
-            session.submit(prompt)
-        time.sleep(far.delay)
-        far.round_trips, world.ahead = 0, world.ahead + rest - 10
-        assert session.submit(prompt) == "" and far.round_trips == 0
-        world.ahead += 10
-    far.delay = 0
-    monkeypatch.setattr("hotcold.hooks.events._OFFER_PATIENCE_SECONDS", 60)
-    assert ids_in(session.submit(prompt)) == [number]
-    assert not world.home.state.get("rest")
+    asked = {"hook_event_name": "UserPromptSubmit", "session_id": "s"}
+    asked["prompt"] = "Which port does the staging database listen on?"
+    key = f"rest:{world.home.database}"
+    with closing(runner.Runner(str(world.path))) as hooks:
+        for rest in (60, 120):
+            far.delay = 0
+            hooks.answer(asked | {"hook_event_name": "SubagentStop", "agent_type": "x"}, {})
+            with monkeypatch.context() as patch:
+                patch.setattr(runner, "OFFER_SECONDS", 0.5)
+                patch.setattr(runner, "_UNWINDING_SECONDS", 30)
+                far.delay = 1
+                assert hooks.answer(asked, {}) == {}
+            since, seconds = world.home.state.get(key)
+            far.delay = 0
+            assert seconds == rest and hooks.answer(asked, {}) == {}
+            world.home.state.set(key, [since - rest, seconds])
+        assert ids_in(context_of(hooks.answer(asked, {}))) == [number]
+    assert not world.home.state.get(key) and "did not answer" in faults.pending(str(world.path))

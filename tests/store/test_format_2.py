@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from hotcold.service.admin import interchange
 from hotcold.store import migrations
 from hotcold.store.database import FORMAT
+from hotcold.transfer import interchange
 from tests.formats import columns, connected, rows, schema
 from tests.released import stores
 from tests.released.format_2.fill import README
@@ -29,7 +29,7 @@ def old(world, monkeypatch):
 def test_format_2_is_what_the_release_made(old, request):
     with connected(old) as db:
         theirs = schema(db)
-    if old.home.on_postgres:
+    if not old.home.has_file:
         request.getfixturevalue("postgres").emptied()
     else:
         os.remove(old.home.store_path)
@@ -44,15 +44,15 @@ def test_every_row_and_record_is_whole(old):
         tables["scopes"].remove("revision")
         before = rows(db, tables)
     empty = [table for table in tables if not before[table]]
-    assert empty == ([] if old.home.on_postgres else ["talk_shared"])
+    assert empty == ([] if (not old.home.has_file) else ["talk_shared"])
     assert old.home.store.db.format() == FORMAT and rows(old.home.store.db, tables) == before
-    ours, theirs = export(old), stores.exported(2, old.home.on_postgres)
+    ours, theirs = export(old), stores.exported(2, (not old.home.has_file))
     assert [r for r in theirs if not any(r.items() <= other.items() for other in ours)] == []
     assert "takes cents" in old.block() and "Add jitter" in old.cli("log")
 
 
 def test_what_was_forgotten_does_not_return_by_import_capture_or_bootstrap(old, monkeypatch):
-    earlier = stores.exported(2, old.home.on_postgres, ".earlier.jsonl")
+    earlier = stores.exported(2, (not old.home.has_file), ".earlier.jsonl")
     assert all(word in str(earlier).lower() for word in ("quokka", "wombat", "dingo", "numbat"))
     assert not interchange.import_records(old.ws(), (("", r) for r in earlier)).problems
     monkeypatch.delenv("HOTCOLD_PROJECT")

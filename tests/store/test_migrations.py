@@ -9,13 +9,13 @@ from contextlib import closing
 
 import pytest
 
-from hotcold.errors import MigrationPendingError, StoreError
-from hotcold.hooks import events
-from hotcold.service.admin import health, interchange, repair, restoring
-from hotcold.service.home import Home
-from hotcold.service.journal import episodes
+from hotcold.core.errors import MigrationPendingError, StoreError
+from hotcold.history import episodes
+from hotcold.reports import health
 from hotcold.store import database, migrations
 from hotcold.store.database import FORMAT
+from hotcold.transfer import interchange, repair, restoring
+from hotcold.workspace.home import Home
 from tests.formats import add_format, columns, connected, format_of, overwrite_page, rows, schema
 from tests.released import stores
 from tests.support import HOTCOLD, context_of, files_holding, ids_in, on_both, on_postgres
@@ -47,7 +47,7 @@ def release(tmp_path_factory):
 
 
 def released_export(world):
-    return stores.exported(1, world.home.on_postgres)
+    return stores.exported(1, (not world.home.has_file))
 
 
 def export(world):
@@ -82,7 +82,7 @@ def enlarge(world):
 def hook(world, name, **fields):
     """In this process, where a made-up format holds."""
     event = {"hook_event_name": name, "session_id": "s", "cwd": str(world.project), **fields}
-    return events.handle(event, str(world.path), time.monotonic() + 60)
+    return world.answer(event)
 
 
 def test_the_number_that_hooks_compare_is_that_of_the_steps():
@@ -93,7 +93,7 @@ def test_the_number_that_hooks_compare_is_that_of_the_steps():
 def test_format_1_is_what_the_release_made_and_an_upgraded_store_is_like_a_new_one(old, request):
     def empty():
         old.home.close()
-        if old.home.on_postgres:
+        if not old.home.has_file:
             request.getfixturevalue("postgres").emptied()
         else:
             os.remove(old.home.store_path)
@@ -145,7 +145,7 @@ def test_the_releases_store_is_upgraded_with_every_record_whole(old):
     assert store.embeddings.since("tiny", 0, 5)[0][3] == b"\x01\x00\x7f\xff"
     # The last id that the release gave is that of a forgotten memory.
     assert old.save("Next") == max(row[0] for row in before["memories"]) + 2
-    assert copies(old) == ([] if old.home.on_postgres else ["format-1.db"])
+    assert copies(old) == ([] if (not old.home.has_file) else ["format-1.db"])
 
 
 @on_both
@@ -184,7 +184,7 @@ def test_a_step_runs_python_and_commits_with_its_version_or_not_at_all(old, monk
     with connected(old) as db:
         assert db.format() == 1 and (schema(db), rows(db, columns(db))) == before
     assert old.find("zebras") == [1] and format_of(old) == FORMAT + 1
-    assert seen == [len(before[1]["scopes"])] * 2 and len(copies(old)) == (not old.home.on_postgres)
+    assert seen == [len(before[1]["scopes"])] * 2 and len(copies(old)) == (old.home.has_file)
 
 
 @on_both
@@ -311,7 +311,7 @@ def test_hooks_do_not_wait_for_a_running_upgrade_and_a_command_does(old, monkeyp
     assert runs == [1] and [message.split(",")[0] for message in told] == [
         "Waiting for another process"
     ]
-    assert format_of(old) == database.FORMAT and len(copies(old)) == (not old.home.on_postgres)
+    assert format_of(old) == database.FORMAT and len(copies(old)) == (old.home.has_file)
 
 
 @pytest.mark.sqlite_only

@@ -9,17 +9,17 @@ from contextlib import closing
 
 import pytest
 
-from hotcold.errors import StoreBusyError
-from hotcold.filters import Filters
-from hotcold.model import Record, Usage
-from hotcold.service import ledger
-from hotcold.service.admin import adoption, health, reindex, repair
-from hotcold.service.home import Home
-from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import editing, forget, linking
-from hotcold.service.reports import browsing, status
-from hotcold.service.workspace import Workspace
+from hotcold.core.errors import StoreBusyError
+from hotcold.core.filters import Filters
+from hotcold.core.model import Memory, Usage
+from hotcold.forgetting import forget
+from hotcold.history import episodes
+from hotcold.notes import deferred, editing, linking
+from hotcold.reports import browsing, health, status
 from hotcold.store.jobs import Job, Spending
+from hotcold.transfer import adoption, repair
+from hotcold.workspace import Workspace, ledger
+from hotcold.workspace.home import Home
 from tests.support import on_both
 
 pytestmark = on_both
@@ -29,7 +29,7 @@ def test_every_field_comes_back_as_it_went_in(world):
     store = world.home.store
     awkward = "it's \"q\" \\ %s ? $1 {a,b} viewer() 'x':* & 部署 😀"
     drafts = [
-        Record(
+        Memory(
             awkward,
             ref=ref,
             tags=(awkward, "长" * 1000),
@@ -181,7 +181,7 @@ def test_edits_links_and_forgetting_keep_everything_in_step(world):
     assert store.index.is_sound() and store.ledger.usage(new) == Usage()
     store.index.clear()
     assert not store.index.is_sound() and "index of 2 memories" in repair.fix(world.ws())
-    assert world.find("gateway") == [other] and reindex.rebuild(store) == 2
+    assert world.find("gateway") == [other] and repair.rebuild(store) == 2
 
 
 def test_the_loop_with_capture_and_expiry(world):

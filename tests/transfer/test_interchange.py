@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotcold import InputError, model
-from hotcold.service.admin import interchange
-from hotcold.service.memories import editing, forget, linking
-from hotcold.times import parse_time
+from hotcold import InputError
+from hotcold.core import model
+from hotcold.core.times import parse_time
+from hotcold.forgetting import forget
+from hotcold.notes import editing, linking
+from hotcold.transfer import interchange
 from tests.support import World
 
 

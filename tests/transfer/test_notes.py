@@ -6,9 +6,10 @@ import re
 
 import pytest
 
-from hotcold.service.admin import interchange
-from hotcold.text import front_matter, markdown
-from hotcold.transfer.peers import notes, notes_format_1
+from hotcold.core.text import front_matter, markdown
+from hotcold.store.formats import format_1_notes
+from hotcold.transfer import interchange
+from hotcold.transfer.peers import notes
 from tests.transfer.test_peers import MAY, bring, write
 
 
@@ -127,7 +128,7 @@ def test_what_the_release_imported_is_not_doubled_or_revived(
     path = write(tmp_path / "Office.md", said)
     with monkeypatch.context() as release:
         release.setattr(front_matter, "split", lambda text: ({}, text))
-        release.setattr(markdown, "sections", notes_format_1.sections)
+        release.setattr(markdown, "sections", format_1_notes.sections)
         release.setattr(notes, "titled", lambda file, content, *_: content)
         run()
     (number,) = world.find("mat")

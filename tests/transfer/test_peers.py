@@ -10,8 +10,8 @@ import time
 import apsw
 import pytest
 
-from hotcold.errors import InputError
-from hotcold.service.admin import interchange
+from hotcold.core.errors import InputError
+from hotcold.transfer import interchange
 from hotcold.transfer.peers.recognise import recognise
 
 MAY = 1_746_100_800  # 2025-05-01 12:00:00 UTC

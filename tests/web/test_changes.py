@@ -5,9 +5,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from hotcold.service.journal import deferred
-from hotcold.service.memories import editing, forget, linking, review
-from hotcold.service.search import graph
+from hotcold.cold import graph
+from hotcold.forgetting import forget
+from hotcold.notes import deferred, editing, linking, review
 from tests.support import ids_in
 
 WORDS = ("tax", "ids", "css", "logs")

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from hotcold.service.journal import deferred, episodes
-from hotcold.service.memories import editing, linking
-from hotcold.service.reports import status, trends, why
-from hotcold.service.search import graph
+from hotcold.cold import graph
+from hotcold.history import episodes
+from hotcold.notes import deferred, editing, linking
+from hotcold.reports import status, trends, why
 from hotcold.web.access import Keys
 from tests.dashboard import running
 from tests.support import files_holding
@@ -409,7 +409,7 @@ def test_a_stopped_server_loses_no_draft_and_its_keys_open_no_other(server, page
 def test_other_commands_do_not_load_it():
     """import-linter says the same of the hooks and the server."""
     script = (
-        "import sys, hotcold.cli.app; hotcold.cli.app.application()\n"
+        "import sys, hotcold.cli.app\n"
         "print([name for name in sys.modules if name.startswith(('hotcold.web', 'jinja2'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -6,11 +6,11 @@ import random
 import pytest
 from playwright.sync_api import expect
 
-from hotcold.model import RELATIONS
-from hotcold.service.journal import deferred
-from hotcold.service.memories import editing, forget, linking, review
-from hotcold.service.reports import browsing, status
-from hotcold.service.search.graph import Link
+from hotcold.core.model import RELATIONS
+from hotcold.forgetting import forget
+from hotcold.notes import deferred, editing, linking, review
+from hotcold.reports import browsing, status
+from hotcold.store.links import Link
 from hotcold.web import layout, wording
 from tests.support import ids_in, make_repository
 
@@ -229,8 +229,10 @@ def test_nothing_in_the_graph_covers_anything_and_links_can_be_traced(site, page
     with ws.together():
         for link in made:
             linking.link(ws, *link)
+    number = made[0][0]
     site.visit(page, "graph")
-    expect(page.locator(".arrow")).to_have_count(links)
+    expect(page.locator("#link-table tbody tr")).to_have_count(links)
+    site.visit(page, "graph", around=number, depth=3)
     places = page.locator(".node, .arrow text").evaluate_all(
         "all => all.map((each) => each.getBoundingClientRect().toJSON())"
     )
@@ -238,7 +240,6 @@ def test_nothing_in_the_graph_covers_anything_and_links_can_be_traced(site, page
         apart = (a["right"] <= b["left"], a["bottom"] <= b["top"])
         assert any(apart) or b["right"] <= a["left"] or b["bottom"] <= a["top"]
 
-    number = made[0][0]
     own = {f"m{a} {r.replace('_', ' ')} m{b}" for a, b, r in made if number in (a, b)}
     page.hover(f"#node-m{number}")
     expect(page.locator(".arrow.lit")).to_have_count(len(own))
@@ -251,7 +252,7 @@ def test_nothing_in_the_graph_covers_anything_and_links_can_be_traced(site, page
     page.click("#centre")
     expect(page.get_by_role("alert")).to_contain_text("is not an id")
     expect(page.locator("#around")).to_have_value("banana")
-    expect(page.locator(".arrow")).to_have_count(links)
+    expect(page.locator("#link-table tbody tr")).to_have_count(links)
 
 
 def test_a_large_graph_is_cut(site):
@@ -261,27 +262,27 @@ def test_a_large_graph_is_cut(site):
             linking.link(ws, number, ids[place // 3], "depends_on")
     for found in (browsing.link_map(ws), browsing.link_map(ws, site.memory(ids[0]), 3)):
         assert found.partial and 30 < len(found.memories) <= browsing.MAX_NODES
-        boxes = [box.id for cluster in layout.clusters(found.links) for box in cluster.boxes]
-        assert sorted(boxes) == sorted(found.memories)
+        boxes = [box.id for box in layout.around(min(found.memories), found.links).boxes]
+        assert len(boxes) == len(set(boxes)) and set(boxes) <= found.memories.keys()
+    assert sorted(boxes) == sorted(found.memories)
     assert browsing.link_map(ws, site.memory(ids[0])).depth == 2
     assert "only the newest" in site.get("graph")
 
 
-def test_each_arrow_runs_from_its_first_box_to_its_second(capfd):
+def test_each_arrow_runs_from_its_first_box_to_its_second():
     chance = random.Random(3)
     for _ in range(30):
         ends = [chance.sample(range(1, 9), 2) for _ in range(12)]
         links = dict.fromkeys(Link(a, chance.choice(RELATIONS), b, 0) for a, b in ends)
-        for cluster in layout.clusters(list(links)):
-            boxes = {box.id: box for box in cluster.boxes}
-            for link, path, *_ in cluster.arrows:
-                points = (path[1:].partition("C")[0], path.partition("L")[2])
-                for point, box in zip(
-                    points, (boxes[link.from_id], boxes[link.to_id]), strict=True
-                ):
-                    x, y = map(float, point.split())
-                    assert -3 < x - box.x < box.width + 3 and -3 < y - box.y < box.height + 3
-    assert capfd.readouterr().err == ""
+        drawing = layout.around(ends[0][0], list(links))
+        boxes = {box.id: box for box in drawing.boxes}
+        drawn = [arrow for arrow in drawing.arrows if arrow.path]
+        assert len(drawn) >= len(boxes) - 1
+        for link, path, *_ in drawn:
+            first, *_, last = path[1:].split("L")
+            for point, box in ((first, boxes[link.from_id]), (last, boxes[link.to_id])):
+                x, y = map(float, point.split())
+                assert x - box.x in (0, box.width) and 0 < y - box.y < box.height
 
 
 def test_the_page_for_a_wrong_link_is_styled(server, page):

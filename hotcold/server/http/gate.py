@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from hotcold.errors import HotcoldError
+from hotcold.core.errors import HotcoldError
 from hotcold.home import logs
 from hotcold.server.http.runtime import CALLER, Caller, HttpRuntime
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 from hotcold.server import sockets
 from hotcold.server.app import build
 from hotcold.server.http.gate import LOOPBACK, Gate, host_name
@@ -29,7 +29,7 @@ def serve(home: str, address: str, port: int, names: Sequence[str], per_minute: 
         raise InputError("Give --allow-host with the name or address that clients will use.")
     runtime = HttpRuntime(home)
     runtime.check()
-    app = build(runtime, hooked=False).streamable_http_app(
+    app = build(runtime, None).streamable_http_app(
         json_response=True,
         stateless_http=True,
         max_request_body_size=MAX_REQUEST_BYTES,

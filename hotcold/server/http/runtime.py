@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from hotcold.errors import StoreBusyError, StoreError
+from hotcold.core.errors import StoreBusyError, StoreError
+from hotcold.hooks import open_sessions
+from hotcold.server import tokens
 from hotcold.server.background import Background
 from hotcold.server.runtime import PAUSE_SECONDS
-from hotcold.service.admin import tokens
-from hotcold.service.context import presence
-from hotcold.service.home import Home, Loaded, Viewer, to_stderr
-from hotcold.service.workspace import Workspace
+from hotcold.store.database import Viewer
+from hotcold.workspace import Workspace
+from hotcold.workspace.home import Home, Loaded, to_stderr
 
 _CONNECTIONS = 8
 _WAIT_SECONDS = 10
@@ -53,7 +54,7 @@ class HttpRuntime:
         self, project: str | None = None, *, starting: bool = False, by_id: bool = False
     ) -> Iterator[Workspace]:
         caller = CALLER.get()
-        with self._borrowed(caller.viewer) as home, home.request():
+        with self._borrowed(caller.viewer) as home:
             ws = Workspace(
                 home, source="assistant", project=(project or "").strip() or caller.project
             )
@@ -86,4 +87,4 @@ def _session(ws: Workspace, caller: Caller, starting: bool) -> str:
     """The one that the client names, or else the token's latest until `get_context` or a pause."""
     if caller.session:
         return f"{caller.viewer.place}:named:{caller.session}"
-    return presence.of_token(ws, ws.now - PAUSE_SECONDS, anew=starting)
+    return open_sessions.of_token(ws, ws.now - PAUSE_SECONDS, anew=starting)

@@ -3,10 +3,10 @@
 import time
 from itertools import combinations, groupby, islice
 
+from hotcold.core.text.conflicts import conflict, subject
 from hotcold.store.database import Progress
 from hotcold.store.links import Link
 from hotcold.store.store import Store
-from hotcold.text.conflicts import conflict, subject
 
 _RULES_COMPARED = 400
 # What format 1 kept of each project.

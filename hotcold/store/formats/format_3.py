@@ -3,14 +3,14 @@
 import re
 from itertools import combinations, groupby, islice
 
-from hotcold import project
-from hotcold.model import APPROVED, GLOBAL_UNASKED, HISTORY, RULE_FROM_BACKFILL
+from hotcold.core import project
+from hotcold.core.model import APPROVED, GLOBAL_UNASKED, HISTORY, RULE_FROM_BACKFILL
+from hotcold.core.text.conflicts import conflict
+from hotcold.core.text.redact import redact
 from hotcold.store import texts
 from hotcold.store.database import Progress
 from hotcold.store.links import Link
 from hotcold.store.store import Store
-from hotcold.text.conflicts import conflict
-from hotcold.text.redact import redact
 
 NAME = "projects that move, and secrets that were stored"
 _RULES_COMPARED = 400
@@ -19,6 +19,7 @@ SQLITE = """
 -- A repository is known by its .git folder's `marker`, or else by a commit that it has.
 ALTER TABLE scopes ADD COLUMN marker TEXT NOT NULL DEFAULT '';
 ALTER TABLE scopes ADD COLUMN landmark TEXT NOT NULL DEFAULT '';
+ALTER TABLE scopes DROP COLUMN revision;
 -- Every folder that a project has been checked out in. Old transcripts name them.
 CREATE TABLE places (
     folder TEXT NOT NULL,
@@ -50,7 +51,8 @@ CREATE INDEX episodes_session ON episodes (session);
 POSTGRES = """
 ALTER TABLE scopes
     ADD COLUMN marker text COLLATE "C" NOT NULL DEFAULT '',
-    ADD COLUMN landmark text COLLATE "C" NOT NULL DEFAULT '';
+    ADD COLUMN landmark text COLLATE "C" NOT NULL DEFAULT '',
+    DROP COLUMN revision;
 CREATE TABLE places (
     folder text COLLATE "C" NOT NULL,
     owner text COLLATE "C" NOT NULL,
@@ -77,6 +79,7 @@ CREATE INDEX episodes_session ON episodes (session);
 
 
 def fill(store: Store, progress: Progress) -> None:
+    _unsign_tags(store)
     progress("Masking any secrets that were stored.")
     texts.rewrite(store, redact)
     _mark_repositories(store)
@@ -89,6 +92,15 @@ def fill(store: Store, progress: Progress) -> None:
         " WHERE path != ? AND scope_id IN (SELECT scope_id FROM forgotten)",
         HISTORY,
     )
+
+
+def _unsign_tags(store: Store) -> None:
+    """In the index, `#api` and `api` are now one label."""
+    signed = "FROM labels WHERE kind = 'tag' AND substr(value, 1, 1) = '#'"
+    rows = store.db.rows(f"SELECT substr(value, 2), memory_id {signed}")
+    store.db.run(f"DELETE {signed}")
+    sql = "INSERT INTO labels (kind, value, memory_id) VALUES ('tag', ?, ?) ON CONFLICT DO NOTHING"
+    store.db.run_each(sql, rows)
 
 
 def _mark_repositories(store: Store) -> None:

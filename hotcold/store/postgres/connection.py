@@ -1,7 +1,9 @@
 """The line to the server, and its errors in the user's terms."""
 
+import logging
 import re
-import time
+import socket
+import ssl
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -12,12 +14,15 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from psycopg.types.numeric import FloatLoader
 
-from hotcold import text
-from hotcold.errors import InputError, StoreBusyError, StoreError, StoreUnreachableError
+from hotcold.core import text
+from hotcold.core.errors import InputError, StoreBusyError, StoreError, StoreUnreachableError
 from hotcold.store.database import Row
-from hotcold.store.postgres.pipeline import Answer, Statement, exchange
+from hotcold.store.postgres.dialect import Statement
 
 _Result = TypeVar("_Result")
+Cursor = psycopg.Cursor[Row]
+# It warns, on stderr, of each pipeline that an error ended. The error itself is raised.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 # The URL's own values win. Two seconds is the least that libpq will wait.
 _CONNECTION = {
@@ -45,7 +50,6 @@ def _system_roots(given: dict[str, Any]) -> dict[str, str]:
     """The driver's own OpenSSL looks for them in a folder that no system has."""
     if (given.get("sslrootcert"), given.get("sslmode", "verify-full")) != ("system", "verify-full"):
         return {}
-    import ssl
 
     roots = ssl.get_default_verify_paths().cafile
     return {"sslrootcert": roots, "sslmode": "verify-full"} if roots else {}
@@ -53,8 +57,7 @@ def _system_roots(given: dict[str, Any]) -> dict[str, str]:
 
 class Connection:
     def __init__(self, url: str, wait: float) -> None:
-        # Seconds of waiting for answers that are left, if there is a limit.
-        self.patience: float | None = None
+        self._is_interrupted = False
         seconds = int(max(_SHORTEST_CONNECT_SECONDS, min(wait, _LONGEST_CONNECT_SECONDS)))
         given = _options(url)
         given |= _system_roots(given)
@@ -69,20 +72,23 @@ class Connection:
     def is_in_sound_transaction(self) -> bool:
         return self.info.transaction_status == TransactionStatus.INTRANS
 
-    def exchange(
-        self, statements: Sequence[Statement], *, repeatable: bool
-    ) -> tuple[list[Answer], StoreError | None]:
+    def exchange(self, statements: Sequence[Statement], *, repeatable: bool) -> list[Cursor]:
         """One round trip. What is `repeatable` is sent again if the connection was lost."""
-        until = None if self.patience is None else time.monotonic() + self.patience
-        try:
-            answers, failure = self._attempt(
-                lambda: exchange(self._driver, statements, until), repeatable
-            )
-        except TimeoutError:
-            raise StoreUnreachableError("The database did not answer in time.") from None
-        finally:
-            self.patience = None if until is None else until - time.monotonic()
-        return answers, self._explained(failure, self._driver.closed) if failure else None
+
+        def send() -> list[Cursor]:
+            with self._driver.pipeline():
+                return [self._driver.execute(sql, values) for sql, values in statements]
+
+        return self._attempt(send, repeatable)
+
+    def interrupt(self) -> None:
+        """Only closing the line ends a wait for a server that says nothing."""
+        self._is_interrupted = True
+        with (
+            suppress(OSError, psycopg.Error),
+            socket.socket(fileno=socket.dup(self._driver.fileno())) as line,
+        ):
+            line.shutdown(socket.SHUT_RDWR)
 
     def script(self, sql: str) -> None:
         self._attempt(lambda: self._driver.execute(sql), repeatable=False)
@@ -101,7 +107,7 @@ class Connection:
                 return action()
             except psycopg.OperationalError:
                 # The server may have restarted while this was idle.
-                if not (repeatable and self._driver.closed):
+                if self._is_interrupted or not (repeatable and self._driver.closed):
                     raise
             self._driver = self._connect()
             return action()
@@ -110,13 +116,21 @@ class Connection:
 
     def _connect(self) -> psycopg.Connection[Row]:
         try:
-            driver = psycopg.connect(**self._options, autocommit=True, prepare_threshold=None)
+            # Nothing is prepared by name, since a pooler may hand over another connection.
+            driver = psycopg.connect(
+                **self._options,
+                autocommit=True,
+                prepare_threshold=None,
+                cursor_factory=psycopg.RawCursor,
+            )
         except psycopg.Error as error:
             raise self._explained(error, lost=True) from None
         driver.adapters.register_loader("numeric", FloatLoader)
         return driver
 
     def _explained(self, error: psycopg.Error, lost: bool) -> StoreError:
+        if self._is_interrupted:
+            return StoreUnreachableError("The database did not answer in time.")
         if isinstance(error, errors.LockNotAvailable | errors.DeadlockDetected):
             return StoreBusyError("Another writer is holding the database. Try again shortly.")
         if isinstance(error, errors.ProgramLimitExceeded):

@@ -4,17 +4,16 @@ A statement whose answer nobody needs waits, and goes with the next one whose an
 Nothing outlives a transaction on the server, so a pooler may hand each to another connection.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from hotcold.errors import StoreError, StoreUnreachableError
+from hotcold.core.errors import StoreError, StoreUnreachableError
 from hotcold.store import database
 from hotcold.store.database import Database, Part, Row, known_format, require_format
 from hotcold.store.postgres import dialect, locks
-from hotcold.store.postgres.answers import Answers, NotYetKnown
-from hotcold.store.postgres.connection import Connection
-from hotcold.store.postgres.pipeline import Answer, Statement
+from hotcold.store.postgres.connection import Connection, Cursor
+from hotcold.store.postgres.dialect import Statement
 
 _NAME = "The database"
 _MOST_WAITING = 1000
@@ -28,10 +27,7 @@ _BEGIN_READING = Statement("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 _BEGIN_WRITING = Statement("BEGIN ISOLATION LEVEL READ COMMITTED")
 _COMMIT = Statement("COMMIT")
 _VERSION = Statement("SELECT version FROM format")
-# The queries that go along must not wait for tables that an upgrade is altering.
-_ON_CONNECTING = (
-    f"SELECT version, {locks.MAY_DRAW_IDS}, set_config('lock_timeout', '100ms', TRUE) FROM format"
-)
+_ON_CONNECTING = Statement(f"SELECT version, {locks.MAY_DRAW_IDS} FROM format")
 _RESERVE = "UPDATE format SET highest_memory_id = greatest(highest_memory_id, ?)"
 
 
@@ -39,6 +35,7 @@ class PostgresDatabase(Database):
     """All of the store is in the schema `hotcold`."""
 
     is_postgres = is_multi_user = True
+    first_batch = 8
 
     def __init__(self, url: str, wait: float) -> None:
         super().__init__(wait)
@@ -51,74 +48,38 @@ class PostgresDatabase(Database):
         # The parts that the open write holds, or None if it has the whole store.
         self._held: set[Part] | None = None
         self._highest_drawn = 0
-        # None outside a request.
-        self._answers: Answers | None = None
 
     def rows(self, sql: str, *values: Any) -> list[Row]:
-        statement = dialect.statement(sql, values, self.viewer.user)
-        if not sql.startswith(("SELECT", "WITH")) or "RETURNING" in sql:
-            self._change(statement)
-            return self._send()[-1].rows if "RETURNING" in sql or not self._begun else []
-        known = self._answers.to(statement) if self._answers else None
-        return self._ask(statement) if known is None else known
-
-    def rows_for(self, sql: str, ids: Iterable[int], column: int = 0) -> list[Row]:
-        wanted = frozenset(ids)
-        if self._answers and wanted:
-            asked = self._answers.asked_about.setdefault(sql, {})
-            for wider in filter(wanted.issubset, asked):
-                if self._answers.has(dialect.statement(sql, [sorted(wider)], self.viewer.user)):
-                    return [row for row in super().rows_for(sql, wider) if row[column] in wanted]
-            asked[wanted] = None
-        return super().rows_for(sql, wanted)
+        if sql.startswith(("SELECT", "WITH")) or "RETURNING" in sql:
+            return self._ask(dialect.statement(sql, values, self.viewer.user))
+        self.run(sql, *values)
+        return []
 
     def run(self, sql: str, *values: Any) -> None:
         self.run_each(sql, [values])
 
     def changed(self, sql: str, *values: Any) -> int:
-        self._change(dialect.statement(sql, values, self.viewer.user))
-        return self._send()[-1].changed
+        self._queue(dialect.statement(sql, values, self.viewer.user))
+        return self._send().rowcount
 
     def run_each(self, sql: str, rows: Sequence[Row]) -> None:
         if rows:
-            self._change(*(dialect.statement(sql, row, self.viewer.user) for row in rows))
+            self._queue(*(dialect.statement(sql, row, self.viewer.user) for row in rows))
             if not self._begun or len(self._waiting) > _MOST_WAITING:
                 self._send()
 
-    def begin_request(self, patience: float | None) -> None:
-        self._answers, self._connection.patience = Answers(), patience
-
-    def end_request(self) -> None:
-        self._answers = None
-        if self._waiting and not self._begun:
-            # Only the end of a read, whose answers have been used.
-            with suppress(StoreError):
-                self._send()
-        self._connection.patience = None
-
-    @property
-    def keeps_answers(self) -> bool:
-        return self._answers is not None
-
-    def expect(self, *reads: Callable[[], object]) -> None:
-        if self._answers:
-            self._answers.expect(reads)
+    def interrupt(self) -> None:
+        self._connection.interrupt()
 
     @contextmanager
     def read(self) -> Iterator[None]:
-        if self._begun or (self._answers and self._answers.is_rehearsing):
+        if self._begun:
             yield
             return
-        if self._answers:
-            self._answers.drop_large()
         with self._transaction(_BEGIN_READING):
             yield
-            if _BEGIN_READING in self._waiting:
-                del self._waiting[self._waiting.index(_BEGIN_READING) :]
-            else:
-                self._waiting.append(_COMMIT)
-                if not self._answers:
-                    self._send()
+            self._queue(_COMMIT)
+            self._send()
 
     def write_any_format(self) -> AbstractContextManager[object]:
         return self._locked(None, checked=False)
@@ -126,7 +87,7 @@ class PostgresDatabase(Database):
     def hold(self, *parts: Part) -> None:
         if self._held is not None and (more := [p for p in parts if p not in self._held]):
             self._held.update(more)
-            self._change(*locks.on_parts(more, self._wait))
+            self._queue(*locks.on_parts(more, self.wait))
 
     def format(self) -> int:
         # Asked of the catalogue: in a transaction, the cache behind to_regclass can be stale.
@@ -136,19 +97,13 @@ class PostgresDatabase(Database):
         return known_format(self._ask(_VERSION)[0][0], _NAME)
 
     def is_current(self) -> bool:
-        """Expected queries go along, though in another format they may fail."""
         try:
-            # Not kept as an answer, or its limit would be set again whenever those are renewed.
-            answers = self._send([_SETTINGS, Statement(_ON_CONNECTING)])
-            ((version, self._may_draw_ids, _),) = answers[-1].rows
+            ((version, self._may_draw_ids),) = self._ask(_ON_CONNECTING)
         except StoreUnreachableError:
             raise
         except StoreError:
-            version = None
-        if version == database.FORMAT:
-            return True
-        self._answers = None
-        return self.format() == database.FORMAT
+            return False  # It has no tables yet.
+        return bool(version == database.FORMAT)
 
     def set_format(self, version: int) -> None:
         self.run("UPDATE format SET version = ?", version)
@@ -161,7 +116,6 @@ class PostgresDatabase(Database):
             self.script("CREATE SCHEMA hotcold")
 
     def script(self, sql: str) -> None:
-        self._drop_changed_by("")
         if self._waiting:
             self._send()
         self._connection.script(sql if self._begun else f"{_SETTINGS.sql}; {sql}")
@@ -172,7 +126,7 @@ class PostgresDatabase(Database):
     def new_memory_ids(self, count: int) -> list[int] | None:
         if self._held is None:
             return None
-        return sorted(row[0] for row in self._send(locks.drawing_ids(count))[-1].rows)
+        return sorted(row[0] for row in self._ask(*locks.drawing_ids(count)))
 
     def reserve_memory_ids(self, highest: int) -> None:
         if self._held is None:
@@ -206,13 +160,12 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def _locked(self, parts: Sequence[Part] | None, *, checked: bool) -> Iterator[None]:
-        self._refuse_rehearsal()
         if self._begun:
             self.hold(*parts or ())
             yield
             return
         with self._transaction(_BEGIN_WRITING):
-            self._change(*locks.on_store(parts, self._wait), *([_VERSION] if checked else []))
+            self._queue(*locks.on_store(parts, self.wait), *([_VERSION] if checked else []))
             self._held, self._is_unchecked = None if parts is None else set(parts), checked
             # A write to some parts gets its locks with its first read. This one may guard more
             # than statements.
@@ -228,9 +181,10 @@ class PostgresDatabase(Database):
         if not self._connection.is_in_sound_transaction:
             raise StoreError("The database dropped the transaction. Nothing was changed.")
         if self._highest_drawn:
-            self._change(dialect.statement(_RESERVE, [self._highest_drawn], ""))
+            self._queue(dialect.statement(_RESERVE, [self._highest_drawn], ""))
         try:
-            self._send(last=[_COMMIT])
+            self._queue(_COMMIT)
+            self._send()
         except StoreUnreachableError as error:
             raise StoreUnreachableError(
                 f"{error} The change may have been made; repeating it is safe."
@@ -244,53 +198,30 @@ class PostgresDatabase(Database):
             yield
         except BaseException:
             self._waiting = []
-            self._drop_changed_by("")
             self._connection.roll_back()
             raise
         finally:
             self._begun, self._held, self._is_unchecked, self._highest_drawn = None, None, False, 0
 
-    def _change(self, *statements: Statement) -> None:
-        self._refuse_rehearsal()
-        self._drop_changed_by(statements[0].sql)
+    def _queue(self, *statements: Statement) -> None:
         self._waiting += statements if self._begun else (_SETTINGS, *statements)
 
-    def _refuse_rehearsal(self) -> None:
-        if self._answers and self._answers.is_rehearsing:
-            raise NotYetKnown
+    def _ask(self, *statements: Statement) -> list[Row]:
+        """The rows of the last."""
+        self._queue(*statements)
+        return self._send().fetchall()
 
-    def _drop_changed_by(self, sql: str) -> None:
-        if self._answers:
-            self._answers.drop_changed_by(sql)
-
-    def _ask(self, query: Statement) -> list[Row]:
-        rows = self._send([query] if self._begun else [_SETTINGS, query])[-1].rows
-        if self._answers:
-            self._answers.keep([(query, list(rows))])
-        return rows
-
-    def _send(self, more: Sequence[Statement] = (), last: Sequence[Statement] = ()) -> list[Answer]:
-        """The answers to what was waiting and to `more`. Expected queries go before `last`."""
-        if not self._answers or not (more or self._begun):
-            return self._exchange([*more, *last])
-        along = [query for query in self._answers.wanted(refresh=not last) if query not in more]
-        answers = self._exchange([*more, *along, *last])
-        own = len(answers) - len(along) - len(last)
-        self._answers.keep(zip(along, (answer.rows for answer in answers[own:]), strict=False))
-        return answers[:own]
-
-    def _exchange(self, more: Sequence[Statement]) -> list[Answer]:
-        statements, self._waiting = [*self._waiting, *more], []
+    def _send(self) -> Cursor:
+        """All that is waiting, in one round trip. Returns the last one's result."""
+        statements, self._waiting = self._waiting, []
         is_unchecked, self._is_unchecked = self._is_unchecked, False
         # All writes are in transactions, and none commits in the round trip that begins it.
         repeatable = not self._begun or self._begun in statements
-        answers, failure = self._connection.exchange(statements, repeatable=repeatable)
-        if is_unchecked and (place := statements.index(_VERSION)) < len(answers):
+        results = self._connection.exchange(statements, repeatable=repeatable)
+        if is_unchecked:
             try:
-                require_format(answers[place].rows[0][0], _NAME)
-            except StoreError as refusal:
-                failure = refusal
+                require_format(results[statements.index(_VERSION)].fetchall()[0][0], _NAME)
+            except StoreError:
                 self._connection.close()  # Rolls back, whatever the caller makes of the error.
-        if failure:
-            raise failure
-        return answers
+                raise
+        return results[-1]

@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Any
-
-from hotcold.store.postgres.pipeline import Statement
+from typing import Any, NamedTuple
 
 _RESPELLINGS = {
     # Hints to SQLite's planner.
@@ -16,6 +14,11 @@ _RESPELLINGS = {
     r"json_each\(\?\) (\w+)": r"unnest(?::bigint[]) AS \1 (value)",
     r"\binstr\(": "strpos(",
 }
+
+
+class Statement(NamedTuple):
+    sql: str
+    values: tuple[Any, ...] = ()
 
 
 def statement(sql: str, values: Sequence[Any], user: str) -> Statement:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.database import Database
 from hotcold.store.embeddings import Embeddings
 from hotcold.store.filters import condition

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from hotcold.filters import Filters
+from hotcold.core.filters import Filters
 from hotcold.store.database import Database
 from hotcold.store.filters import condition
 from hotcold.store.search import Expression

@@ -1,14 +1,14 @@
 """How writers keep out of each other's way, and share out memory ids.
 
-A write to the whole store holds one lock alone, as every write of format 1 does. A write to some
-parts shares that lock, and holds one more for each part.
+A write to the whole store holds one lock alone. A write to some parts shares that lock, and holds
+one more for each part.
 """
 
 import zlib
 from collections.abc import Sequence
 
 from hotcold.store.database import Part
-from hotcold.store.postgres.pipeline import Statement
+from hotcold.store.postgres.dialect import Statement
 
 _STORE = 0x686F7463
 _IDS = _STORE + 1

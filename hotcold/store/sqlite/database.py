@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import apsw
 
-from hotcold.errors import StoreBusyError, StoreDamagedError, StoreError
-from hotcold.store.database import Database, Row, known_format, listed, require_format
+from hotcold.core.errors import StoreBusyError, StoreDamagedError, StoreError
+from hotcold.store.database import Database, Row, as_json, known_format, require_format
 
 _APPLICATION_ID = 0x686F7463  # "hotc"
 _SHORT_LOG_BYTES = 2**20
@@ -25,12 +26,11 @@ def _rendered(sql: str) -> str:
 
 
 def _bound(values: Sequence[Any]) -> list[Any]:
-    return [listed(value) if type(value) is list else value for value in values]
+    return [as_json(value) if type(value) is list else value for value in values]
 
 
 def _frozen(path: str) -> apsw.Connection:
     """SQLite reads a file in WAL mode only with its -shm, which it cannot make here."""
-    from pathlib import Path
 
     flags, url = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, Path(path).absolute().as_uri()
     if not os.path.exists(f"{path}-wal"):
@@ -54,6 +54,7 @@ class SqliteDatabase(Database):
         super().__init__(wait)
         self.path = path
         self._durable: bool | None = None
+        self._is_interrupted = False
         self._before_commit: set[Callable[[], None]] = set()
         is_frozen = os.path.exists(path) and not os.access(os.path.dirname(path) or ".", os.W_OK)
         try:
@@ -91,7 +92,14 @@ class SqliteDatabase(Database):
                 self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._connection.close()
 
+    def interrupt(self) -> None:
+        self._is_interrupted, self._give_up_at = True, 0.0
+        with suppress(apsw.Error):
+            self._connection.interrupt()
+
     def rows(self, sql: str, *values: Any) -> list[Row]:
+        if self._is_interrupted and sql != "ROLLBACK":
+            raise self._explained(apsw.InterruptError())
         try:
             return self._connection.execute(_rendered(sql), _bound(values)).fetchall()
         except apsw.Error as error:
@@ -208,7 +216,6 @@ class SqliteDatabase(Database):
         except apsw.Error as error:
             raise self._explained(error) from error
         self.on_withdrawal()
-        self.on_revision()
 
     def holds_any(self, uids: list[str]) -> bool:
         return bool(self.value("SELECT 1 FROM memories WHERE uid IN ? LIMIT 1", uids))
@@ -258,7 +265,7 @@ class SqliteDatabase(Database):
     def _keep_waiting(self, attempts: int) -> bool:
         # SQLite's own handler backs off to 100 ms, which starves a waiter behind busy writers.
         if not attempts:
-            self._give_up_at = time.monotonic() + self._wait
+            self._give_up_at = time.monotonic() + self.wait
         time.sleep(0.002)
         return time.monotonic() < self._give_up_at
 
@@ -281,6 +288,8 @@ class SqliteDatabase(Database):
                 attempts += 1
 
     def _explained(self, error: apsw.Error) -> StoreError:
+        if isinstance(error, apsw.InterruptError):
+            return StoreError("It was stopped, since the host would wait no longer.")
         if isinstance(error, apsw.BusyError):
             return StoreBusyError(f"Another process is holding {self.path}. Try again shortly.")
         broken = any(sign in str(error) for sign in ("fts5", "no such table", "vtable"))

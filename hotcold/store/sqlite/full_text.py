@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hotcold.errors import StoreDamagedError
-from hotcold.filters import Filters
+from hotcold.core.errors import StoreDamagedError
+from hotcold.core.filters import Filters
 from hotcold.store.database import NO_LIMIT, Database
 from hotcold.store.filters import condition
 from hotcold.store.search import Expression

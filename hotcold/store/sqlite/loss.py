@@ -3,7 +3,7 @@
 import os
 from contextlib import closing, suppress
 
-from hotcold.errors import StoreError
+from hotcold.core.errors import StoreError
 from hotcold.home import faults
 from hotcold.store.sqlite import snapshots
 from hotcold.store.sqlite.database import SqliteDatabase

@@ -3,10 +3,8 @@
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from hotcold.store.sqlite.database import SqliteDatabase
+from hotcold.store.sqlite.database import SqliteDatabase
 
 BEFORE_LOSS = "before-loss"
 _SKEW_SECONDS = 86_400

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 from hotcold.transfer import jsonl
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers import notes, values

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers import libraries, values
 from hotcold.transfer.peers.stream import Stream, each, omitted

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hotcold import model
+from hotcold.core import model
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers import claude_mem, values
 from hotcold.transfer.peers.database import Database

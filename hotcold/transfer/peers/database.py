@@ -13,7 +13,7 @@ from typing import Any
 
 import apsw
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 from hotcold.transfer.peers.values import Row
 
 _COPY_ATTEMPTS = 5

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 
 
 def load(module: str, extra: str) -> Any:

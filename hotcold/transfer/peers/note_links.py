@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hotcold.text import markdown
+from hotcold.core.text import markdown
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers.stream import omitted
 from hotcold.transfer.peers.values import Row, listed, text

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hotcold import fields as checks
-from hotcold.errors import InputError
-from hotcold.text import front_matter, markdown
-from hotcold.text.markdown import Section
-from hotcold.text.terms import content_terms
+from hotcold.core import fields as checks
+from hotcold.core.errors import InputError
+from hotcold.core.text import front_matter, markdown
+from hotcold.core.text.markdown import Section
+from hotcold.core.text.terms import content_terms
+from hotcold.store.formats import format_1_notes
 from hotcold.transfer.importer import Item
 from hotcold.transfer.line import Line
-from hotcold.transfer.peers import notes_format_1, values
+from hotcold.transfer.peers import values
 from hotcold.transfer.peers.note_links import Links
 from hotcold.transfer.peers.stream import Stream, omitted
 from hotcold.transfer.peers.values import Row, text
@@ -92,7 +93,7 @@ def memories(
         _identified(real, (part for part in parts if part.body or bare_too))
         for parts in (
             (Section([title, *above], body) for above, body in markdown.sections(note.body)),
-            notes_format_1.sections(note.whole),
+            format_1_notes.sections(note.whole),
         )
     ]
     # Format 1 put the path into the uid as it was typed.

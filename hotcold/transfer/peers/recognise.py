@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from hotcold.errors import InputError
+from hotcold.core.errors import InputError
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers import (
     auto_memory,

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import apsw
 
-from hotcold import model
-from hotcold.errors import InputError
+from hotcold.core import model
+from hotcold.core.errors import InputError
 from hotcold.transfer.importer import Item
 from hotcold.transfer.peers.values import Row, text
 

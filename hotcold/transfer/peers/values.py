@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from hotcold import model
-from hotcold.errors import InputError
+from hotcold.core import model
+from hotcold.core.errors import InputError
 
 Row = dict[str, Any]
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from hotcold.service import deferred, editing, episodes, forget, graph, switches
+
 from hotcold.store.jobs import Job, Spending
 from tests.support import World
 

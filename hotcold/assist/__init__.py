@@ -1,0 +1,1 @@
+"""Work for an optional model, and its queue."""

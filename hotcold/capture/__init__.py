@@ -1,1 +1,0 @@
-"""Reads what happened in a session."""

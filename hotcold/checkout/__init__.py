@@ -1,1 +1,0 @@
-"""Reads a project's working folder: its git history, its code and its instruction files."""

@@ -1,0 +1,1 @@
+"""The vocabulary: records, errors, times, projects, terms and redaction."""

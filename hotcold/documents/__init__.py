@@ -1,0 +1,1 @@
+"""Learning from a project's documents, commits and skills."""

@@ -1,0 +1,1 @@
+"""Deleting memories, with what is recorded as derived from them."""

@@ -1,0 +1,1 @@
+"""What was said and done: transcripts, turns, episodes and the handoff."""

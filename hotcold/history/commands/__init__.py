@@ -1,0 +1,1 @@
+"""Reading tool calls, and how they ended."""

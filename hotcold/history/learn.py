@@ -1,0 +1,150 @@
+"""Picks, from all that someone has typed, what they said most often and most firmly.
+
+Their own assistant then words the notes, so no key is needed.
+"""
+
+import math
+import time
+from collections import defaultdict
+from typing import NamedTuple
+
+from hotcold.core import paths as bundled
+from hotcold.core import text, times
+from hotcold.core.filters import Filters
+from hotcold.core.model import NOTE_TYPES, Memory
+from hotcold.history import backfill
+from hotcold.history.talk import lasting
+from hotcold.hosts.instructions import Instructions
+from hotcold.store.memories import Change
+from hotcold.workspace import Workspace
+
+PAGE = 12
+_PROPOSED = "proposed"
+# Below the classifier's threshold, a sentence counts only as a repeat. Alone, it must be well over.
+_AS_A_REPEAT, _BY_ITSELF = -1.0, 1.0
+_FIRMEST = 4.0
+_TURNS, _QUOTES, _QUOTED_CHARS = 20_000, 3, 300
+
+
+class Saying(NamedTuple):
+    turn: Memory
+    sentence: str
+    margin: float
+    gist: set[str]
+
+
+class Theme(NamedTuple):
+    """One thing, as it was said each time, the firmest first."""
+
+    sayings: list[Saying]
+
+    @property
+    def sessions(self) -> int:
+        return len({saying.turn.session for saying in self.sayings})
+
+    @property
+    def weight(self) -> float:
+        return min(_FIRMEST, self.sayings[0].margin) + 3 * math.log2(self.sessions)
+
+
+def themes(ws: Workspace, *, proposed_too: bool = False) -> list[Theme]:
+    """The best first, without what a note or the host's files say, or was turned down."""
+    project = ws.scope_ids("project")
+    turns = ws.store.memories.newest(Filters(project, ("conversation",), author="user"), _TURNS)
+    sayings = [
+        Saying(turn, noticed.sentence, noticed.margin, gist)
+        for turn in turns
+        if turn.owner == ws.user and ws.may_inject(turn)
+        if (noticed := lasting.best(turn.content)) and noticed.margin >= _AS_A_REPEAT
+        if (gist := lasting.gist(noticed.sentence))
+    ]
+    proposed = set() if proposed_too else ws.store.overview.with_action(project, _PROPOSED)
+    settled = Filters(ws.scope_ids(), NOTE_TYPES, statuses=("active", "superseded", "rejected"))
+    notes = [
+        lasting.gist(m.content)
+        for m in ws.store.memories.newest(settled, 5000)
+        if len(m.content) < 600
+    ]
+    place = ws.project.checkout
+    files = Instructions(ws.host, place, place, ws.project.root or place) if place else None
+    found = [
+        theme
+        for theme in _grouped(sayings)
+        if (best := theme.sayings[0]).margin >= (0 if theme.sessions > 1 else _BY_ITSELF)
+        and proposed.isdisjoint(saying.turn.id for saying in theme.sayings)
+        and not any(len(best.gist & note) >= max(2, 0.7 * len(best.gist)) for note in notes)
+        and not (files and files.says(best.sentence))
+    ]
+    return sorted(found, key=lambda theme: -theme.weight)
+
+
+def hand_over(ws: Workspace) -> tuple[list[Theme], int]:
+    """The next page, which is not given again, and how many themes are left."""
+    found = themes(ws)
+    with ws.store.write():
+        said = [saying.turn.id for theme in found[:PAGE] for saying in theme.sayings]
+        for number in ws.store.memories.existing(said):
+            ws.store.memories.note(number, Change(ws.now, _PROPOSED, ws.source, {}))
+    return found[:PAGE], len(found[PAGE:])
+
+
+def described(found: list[Theme]) -> str:
+    lines = []
+    for number, theme in enumerate(found, 1):
+        last = times.day(max(saying.turn.created_at for saying in theme.sayings))
+        lines.append(f"{number}. In {text.count(theme.sessions, 'session')}, last on {last}:")
+        for saying in list({s.sentence: s for s in theme.sayings}.values())[:_QUOTES]:
+            # A short prompt is given whole, since its other sentences say what "that" is.
+            whole = (
+                saying.turn.content
+                if len(saying.turn.content) <= _QUOTED_CHARS
+                else saying.sentence
+            )
+            lines.append(
+                f'   "{text.clip(text.one_line(whole), _QUOTED_CHARS)}" ({saying.turn.label})'
+            )
+    return "\n".join(lines)
+
+
+def _grouped(sayings: list[Saying]) -> list[Theme]:
+    """Each joins the firmest saying that it is like, so that themes do not drift."""
+    found: list[Theme] = []
+    with_term: defaultdict[str, list[int]] = defaultdict(list)
+    for saying in sorted(sayings, key=lambda saying: (-saying.margin, saying.turn.id)):
+        near = sorted({place for term in saying.gist for place in with_term[term]})
+        heads = ((found[place], found[place].sayings[0].gist) for place in near)
+        if theme := next(
+            (t for t, gist in heads if gist == saying.gist or lasting.are_alike(gist, saying.gist)),
+            None,
+        ):
+            theme.sayings.append(saying)
+        else:
+            for term in saying.gist:
+                with_term[term].append(len(found))
+            found.append(Theme([saying]))
+    return found
+
+
+# Well within the time that hosts give a tool.
+_READING_SECONDS = 20
+
+
+def next_step(ws: Workspace) -> str:
+    # A token's holder is elsewhere, and this machine's transcripts are not theirs.
+    paths = [] if ws.viewer.by_token else backfill.of_hosts()
+    until = time.monotonic() + _READING_SECONDS
+    for done, (_, fresh) in enumerate(backfill.learn(ws, paths, only_project=False), 1):
+        if fresh and time.monotonic() > until and done < len(paths):
+            return f"Read {done:,} of {len(paths):,} transcripts so far. Call this again to go on."
+    page, left = hand_over(ws)
+    name = text.one_line(ws.project.name)
+    if page:
+        return bundled.resource("learning.md").format(project=name, page=described(page), left=left)
+    others = [
+        f"{text.one_line(scope.address)} ({number})"
+        for scope in ws.store.scopes.projects()[:10]
+        if scope.id != ws.project_id() and (there := ws.in_scope(scope.id)).mode != "off"
+        if (number := len(themes(there)))
+    ]
+    more = f" Other projects have more; pass one as project: {', '.join(others)}." if others else ""
+    return f"There is nothing more to go through in {name}.{more}"

@@ -1,0 +1,52 @@
+"""Says how the project is tested, linted and built, going by what has passed in it."""
+
+from collections import Counter
+
+from hotcold.core import text
+from hotcold.core.model import Line
+from hotcold.hot.screen import Screen
+from hotcold.store.checks import Check
+from hotcold.workspace import Workspace
+
+_SESSIONS = 20
+# A session's pass counts this much less than the next one's, so a change of tooling shows soon.
+_FADING = 0.85
+_LONGEST = 100
+_VERBS = {
+    "test": "test",
+    "lint": "lint",
+    "types": "type-check",
+    "build": "build",
+    "check": "verify",
+}
+
+
+def latest(ws: Workspace) -> list[Check]:
+    return ws.store.checks.latest(ws.project_id() or 0, _SESSIONS)
+
+
+def lines(ws: Workspace, screen: Screen) -> list[Line]:
+    checks = latest(ws)
+    found = {purpose: _usual([c for c in checks if c.purpose == purpose]) for purpose in _VERBS}
+    parts = [
+        f"{_VERBS[purpose]} with `{command}`"
+        for purpose, command in found.items()
+        if command and not screen.has_command(command)
+    ]
+    line = text.one_line(f"How this project is run (each has passed here): {'; '.join(parts)}.")
+    return [Line(line, reason="They passed in recent sessions.")] if parts else []
+
+
+def _usual(checks: list[Check]) -> str | None:
+    """Of one purpose's checks, newest first, the command to go by."""
+    ages = {n: age for age, n in enumerate(dict.fromkeys(c.session_id for c in checks))}
+    scores: dict[str, float] = {}
+    failures = Counter[str]()
+    for check in sorted(checks, key=lambda check: (ages[check.session_id], not check.passed)):
+        if check.passed:
+            scores[check.command] = scores.get(check.command, 0) + _FADING ** ages[check.session_id]
+        elif check.command not in scores:
+            # One bad session is unfinished work, unless another command has passed in its place.
+            failures[check.command] += 2 if scores else 1
+    sound = [c for c in scores if failures[c] < 2 and len(c) <= _LONGEST and "`" not in c]
+    return max(sound, key=scores.__getitem__, default=None)

@@ -1,1 +1,0 @@
-"""Optional help from models: the providers, and the checks on what they say."""

@@ -1,0 +1,1 @@
+"""Saving, changing, linking and reviewing notes."""

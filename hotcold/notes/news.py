@@ -1,0 +1,49 @@
+"""What has happened to the user's notes that they have yet to hear of. Each is told once."""
+
+import os
+import shlex
+from contextlib import suppress
+
+from hotcold.core import text
+from hotcold.core.errors import StoreBusyError
+from hotcold.core.model import UNTOLD, Memory
+from hotcold.workspace import Workspace
+
+_TOLD_CHARS = 100
+
+
+def of_rules(ws: Workspace) -> str | None:
+    """One line on the rules that capture has put in effect, or taken out, since the last."""
+    if rules := ws.store.memories.flagged(UNTOLD, ws.scope_ids()):
+        with suppress(StoreBusyError):
+            with ws.store.write(durable=False):
+                ws.store.memories.unflag([rule.id for rule in rules], UNTOLD)
+            parts = list(filter(None, map(_of_rule, rules)))
+            return "hotcold: " + " ".join(parts) if parts else None
+    return None
+
+
+def _of_rule(rule: Memory) -> str | None:
+    words = f'{rule.label}, "{text.clip(text.one_line(rule.content), _TOLD_CHARS)}"'
+    where = "in every project" if rule.scope == "global" else "here"
+    return {
+        "active": f"{words}, is now a rule {where}; `hotcold reject {rule.label}` undoes that.",
+        "candidate": f"{words}, seems to be from a template, and waits in `hotcold review`.",
+    }.get(rule.status)
+
+
+def of_former_project(ws: Workspace) -> str | None:
+    """That this folder's memories are in the project that it used to be."""
+    key, root = f"project at:{ws.asked_for.root}", ws.asked_for.root
+    now = [ws.asked_for.remote, ws.asked_for.marker]
+    if not root or ws.home.state.get(key) == now:
+        return None
+    ws.home.state.set(key, now)
+    for scope, place in ws.store.scopes.once_in(root):
+        has_moved = scope.root != root and os.path.isdir(scope.root or "")
+        if place == root and scope.id != ws.project_id() and scope.memories and not has_moved:
+            return (
+                "hotcold: This folder used to hold another project. If its memories belong here, "
+                f"run `hotcold adopt {shlex.quote(scope.address)}`."
+            )
+    return None

@@ -1,0 +1,1 @@
+"""Notes that travel with the repository, under `.hotcold/notes/`."""

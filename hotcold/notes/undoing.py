@@ -1,0 +1,35 @@
+"""Takes back a decision on some memories, leaving them exactly as they were."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from hotcold.core.errors import InputError
+from hotcold.store import states
+from hotcold.workspace import Workspace
+
+_Result = TypeVar("_Result")
+
+
+class Decision(NamedTuple):
+    before: states.State
+    after: states.State
+
+
+def decide(
+    ws: Workspace, ids: list[int], change: Callable[[], _Result]
+) -> tuple[_Result, Decision]:
+    """`ids` are all the memories that `change` may touch."""
+    with ws.store.write():
+        before = states.of(ws.store, ids)
+        result = change()
+        return result, Decision(before, states.of(ws.store, ids, before))
+
+
+def undo(ws: Workspace, decision: Decision) -> None:
+    before, after = decision
+    with ws.store.write():
+        now = states.of(ws.store, list(before.memories))
+        if not now.has_same_orders(after):
+            names = ", ".join(memory.label for memory in before.memories.values())
+            raise InputError(f"{names} changed again since, so that was not undone.")
+        states.put_back(ws.store, before, after, now)

@@ -1,0 +1,1 @@
+"""The ways out to a model that the user has set up."""

@@ -1,0 +1,1 @@
+"""What is printed: replies, status, why, tidy, trends and the doctor."""

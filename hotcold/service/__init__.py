@@ -1,1 +1,0 @@
-"""Use cases, one module each. The adapters call nothing below this package."""

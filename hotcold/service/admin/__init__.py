@@ -1,1 +1,0 @@
-"""Backups, repair, import and export, tokens, and moving projects."""

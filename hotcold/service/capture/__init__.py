@@ -1,1 +1,0 @@
-"""Learning from transcripts and from a project's documents."""

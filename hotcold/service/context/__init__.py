@@ -1,1 +1,0 @@
-"""What a session is given unasked: the block, the handoff and offers."""

@@ -1,1 +1,0 @@
-"""Work that a model does later, and what it costs."""

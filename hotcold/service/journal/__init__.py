@@ -1,1 +1,0 @@
-"""Episodes, sessions and deferred work."""

@@ -1,1 +1,0 @@
-"""Saving, changing, reviewing and forgetting memories."""

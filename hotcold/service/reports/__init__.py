@@ -1,1 +1,0 @@
-"""Accounts of the store, the hot tier and past sessions."""

@@ -1,1 +1,0 @@
-"""Notes that travel with the repository, as files under `.hotcold/notes/`."""
