@@ -6,10 +6,13 @@ import resource
 import subprocess
 import time
 import uuid
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import harness
+
+from tests.support import filled, hook_for
 
 QUERIES = 300
 MOST_IMPORTED = 100_000
@@ -73,7 +76,8 @@ class Bench:
         self.home = folder / f"home-{size}{f'-{venv.name}' if venv else ''}"
         self.programs = venv / "bin" if venv else harness.PROGRAMS
         self.project = folder / "project"
-        (self.project / ".git").mkdir(parents=True, exist_ok=True)
+        if not self.project.exists():
+            subprocess.run(["git", "init", "--quiet", self.project], check=True)
         self.env = harness.environment(self.home) | {"CLAUDE_PROJECT_DIR": str(self.project)}
         if not self.home.exists():
             harness.furnish(self.home, server)
@@ -93,14 +97,29 @@ class Bench:
         script = Path(__file__).with_name("grow.py")
         timed([self.programs / "python", "-P", script, *map(str, arguments)], self.env)
 
-    def hook(self, event, settings=(), **fields):
-        payload = {
-            "hook_event_name": event,
-            "session_id": uuid.uuid4().hex,
-            "cwd": str(self.project),
-        }
-        stdin = json.dumps(payload | fields).encode()
-        return timed([self.programs / "hotcold-hook"], self.env | dict(settings), stdin)
+    @cached_property
+    def installed(self):
+        """The hooks that its release writes for Claude Code."""
+        env = self.env | {"CLAUDE_CONFIG_DIR": str(folder := self.home / "claude")}
+        timed([self.programs / "hotcold", "install", "--host", "claude-code"], env)
+        return json.loads((folder / "settings.json").read_text())["hooks"]
+
+    @cached_property
+    def server(self):
+        return harness.Server([self.programs / "hotcold", "serve"], self.env)
+
+    def hook(self, event, *, as_command=False, **fields):
+        """Through whatever is installed for the event."""
+        about = {"session_id": uuid.uuid4().hex, "cwd": str(self.project)}
+        payload = {"hook_event_name": event, **about, **fields}
+        if not (hook := hook_for(self.installed, payload)):
+            return Run(0, 0, b"")
+        if as_command or hook["type"] == "command":
+            return timed([self.programs / "hotcold-hook"], self.env, json.dumps(payload).encode())
+        given, server = filled(hook["input"], payload), self.server
+        started = time.perf_counter()
+        output = server.call(hook["tool"], **given)
+        return Run(time.perf_counter() - started, 0, output.encode())
 
 
 class Run(NamedTuple):

@@ -2,23 +2,26 @@
 
 import json
 import os
-import shutil
 import sys
 import uuid
-from itertools import count
+from functools import partial
+from itertools import count, cycle, islice
 from statistics import median
+from types import SimpleNamespace
 
 import harness
-from bench import ERROR, timed
+from bench import ERROR, Run, timed
 from harness import print_table
 
 from hotcold.workspace.home import Home
+from tests.npm import drive, program
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 HOOK_ROWS = (
-    *("SessionStart", "Stop, capture off", "Stop", "prompt"),
-    *("quiet file", "quiet file, new list", "quiet command", "file", "error"),
+    *("start", "prompt", "stop", "quiet file", "quiet command", "file", "error"),
+    *("prompt, as a command", "quiet command, as a command", "stop, as a command"),
 )
+_CALLS, _WARMING = 10_000, 1000
 
 
 def turn(number, padding):
@@ -84,38 +87,75 @@ def hook_cases(bench, rows):
     transcript, numbers = bench.project.parent / f"{uuid.uuid4().hex}.jsonl", count()
     session = {"session_id": uuid.uuid4().hex, "transcript_path": str(transcript)}
     bench.hook("SessionStart", source="startup", **session)
-    if any(row.startswith("Stop") for row in rows):
+    if any(row.startswith("stop") for row in rows):
         write_transcript(transcript, 50e6, numbers)
         # A Stop that has more to read goes on for two seconds.
         while bench.hook("Stop", **session).seconds > 1:
             pass
 
-    def stop(**settings):
+    def stop(**how):
         with transcript.open("a") as file:
             file.write(turn(next(numbers), 1000))
-        return bench.hook("Stop", settings, last_assistant_message="Done [m1].", **session)
+        return bench.hook("Stop", last_assistant_message="Done [m1].", **session, **how)
 
-    def tool(name, printed="", **arguments):
-        fields = {"tool_input": arguments, "tool_response": {"stdout": printed}}
-        return bench.hook("PostToolUse", tool_name=name, **fields)
+    def tool(name, arguments, after="PostToolUse", **fields):
+        """All the hooks around one call."""
+        call = {"tool_name": name, "tool_input": arguments, **fields}
+        before, then = bench.hook("PreToolUse", **call), bench.hook(after, **call)
+        return Run(*(ours + theirs for ours, theirs in zip(before, then, strict=True)))
 
-    def without_list():
-        shutil.rmtree(bench.home / "cache" / "watchlists", ignore_errors=True)
-        return cases["quiet file"]()
+    def read(path):
+        return partial(tool, "Read", {"file_path": str(bench.project / path)})
 
-    prompts = iter(bench.corpus.queries)
+    prompts, piped = cycle(bench.corpus.queries), {"command": "make test | tail -1"}
     cases = {
-        "SessionStart": lambda: bench.hook("SessionStart", source="startup"),
-        "Stop, capture off": lambda: stop(HOTCOLD_CAPTURE="off"),
-        "Stop": stop,
-        "prompt": lambda: bench.hook("UserPromptSubmit", prompt=next(prompts)),
-        "quiet file": lambda: tool("Read", file_path=str(bench.project / "src/unnoted.py")),
-        "quiet file, new list": without_list,
-        "quiet command": lambda: tool("Bash", "12 passed", command="make test | tail -1"),
-        "file": lambda: tool("Read", file_path=str(bench.project / "src/module7.py")),
-        "error": lambda: bench.hook("PostToolUseFailure", tool_name="Bash", error=ERROR),
+        "start": partial(bench.hook, "SessionStart", source="startup"),
+        "prompt": lambda **how: bench.hook("UserPromptSubmit", prompt=next(prompts), **how),
+        "stop": stop,
+        "quiet file": read("src/unnoted.py"),
+        "quiet command": partial(tool, "Bash", piped, tool_response={"stdout": "12 passed"}),
+        "file": read("src/module7.py"),
+        "error": partial(tool, "Bash", {"command": "make run"}, "PostToolUseFailure", error=ERROR),
     }
+    cases |= {f"{row}, as a command": partial(cases[row], as_command=True) for row in cases}
     return {row: cases[row] for row in rows}
+
+
+def steadiness(bench):
+    """The server's memory, once its caches have filled, and after many more hooks."""
+    cases = cycle(hook_cases(bench, HOOK_ROWS[1:7]).values())
+    sizes = []
+    for calls in (_WARMING, _CALLS // 2, _CALLS // 2):
+        for case in islice(cases, calls):
+            case()
+        sizes.append(f"{bench.server.megabytes():.1f}")
+    print_table(("Server MB, warmed", f"After {_CALLS // 2:,} hooks", f"After {_CALLS:,}"), [sizes])
+
+
+def whole_turn(bench, scratch, rounds):
+    """From a turn's first request to the model to its last, and the whole of `claude -p`."""
+    calls = [{"name": "Bash", "input": {"command": f"echo {n}"}} for n in range(10)]
+    turns = [*({"tools": [call]} for call in calls), {"text": "Done."}]
+    variables = [f"HOTCOLD_HOME={bench.home}", "HOTCOLD_SEMANTIC=off"]
+    world, homes = SimpleNamespace(folder=scratch, project=bench.project), {}
+    for name in ("without", "with"):
+        (home := scratch / f"{name}-{bench.home.name}").mkdir()
+        homes[name] = home
+    env = bench.env | {"CLAUDE_CONFIG_DIR": str(homes["with"] / ".claude")}
+    timed([bench.programs / "hotcold", "install", "--host", "claude-code"], env)
+
+    def run(home):
+        arguments = ("Go.", turns, "--allowedTools", "Bash")
+        done = drive(world, home, program("claude"), *arguments, settings=variables)
+        times = [request["at_s"] for request in done["requests"] if request["turn"] is not None]
+        return times[-1] - times[0], done["wall_s"]
+
+    runs = [[run(home) for home in homes.values()] for _ in range(rounds)]
+    rows = []
+    for place, name in enumerate(("Ten tool calls", "The whole run")):
+        bare, ours = (median(each[side][place] for each in runs) for side in (0, 1))
+        rows.append((name, f"{bare:.2f}", f"{ours:.2f}", f"{ours / bare:.2f}"))
+    print_table((f"Claude Code, {bench.home.name}", "Without, s", "With, s", "Ratio"), rows)
 
 
 def hooks(benches, rows, rounds):
@@ -129,21 +169,17 @@ def hooks(benches, rows, rounds):
         if (each.home / "fault.json").exists() or (each.home / "hotcold.log").exists():
             sys.exit(f"A hook failed; see {each.home}.")
 
-    def middle(field, *key):
-        return median(getattr(run[key], field) for run in runs)
+    def middle(*key):
+        return median(run[key].seconds for run in runs)
 
     def cells(row):
         injected = (sum(b"[m" in r[row, b].output for r in runs) for b in benches if row in rows)
-        yield from (row, " / ".join(map(str, injected)))
-        for field in ("seconds", "cpu_seconds"):
-            ours = middle(field, row, bench)
-            yield from (f"{1000 * ours:.0f}", f"{ours / middle(field, 'baseline', bench):.2f}")
-            if earlier:
-                yield f"{ours / middle(field, row, *earlier):.2f}" if row in rows else ""
+        yield from (row, " / ".join(map(str, injected)), f"{1000 * middle(row, bench):.1f}")
+        for each in benches:
+            yield f"{middle(row, each) / middle('baseline', bench):.2f}" if row in rows else ""
 
-    ratios = ("Ratio", "Share of the earlier release's") if earlier else ("Ratio",)
+    ratios = ("Ratio", "The earlier release's") if earlier else ("Ratio",)
     title = f"Hook, {bench.size:,} memories"
     print_table(
-        (title, "Runs that injected", "Median ms", *ratios, "CPU ms", *ratios),
-        map(cells, ("baseline", *rows)),
+        (title, "Runs that injected", "Median ms", *ratios), map(cells, ("baseline", *rows))
     )

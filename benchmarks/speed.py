@@ -13,11 +13,11 @@ import harness
 import replay
 from bench import Bench, Corpus, timed
 from harness import print_table
-from hook_speed import HOOK_ROWS, backlog, hooks
+from hook_speed import HOOK_ROWS, backlog, hooks, steadiness, whole_turn
 
 ROUNDS = 41
 BACKFILLS = 3
-PARTS = ("hooks", "start", "recall", "commands", "million")
+PARTS = ("hooks", "memory", "turn", "start", "recall", "commands", "million")
 
 
 def start(bench):
@@ -82,7 +82,7 @@ def commands(benches, data, scratch, rounds):
 
     def backfill(bench, _):
         with tempfile.TemporaryDirectory() as home:
-            # The recordings are older than turns are kept by default.
+            # The recordings are older than the last release kept turns.
             env = harness.environment(home) | {"HOTCOLD_TURN_RETENTION_DAYS": "9999"}
             return timed([bench.programs / "hotcold", "backfill", transcripts], env, cwd=checkout)
 
@@ -127,6 +127,10 @@ def main():
             hooks(stores(100_000), hook_rows, options.rounds)
             if not options.row:
                 backlog(stores(100_000)[0])
+        if "memory" in parts:
+            steadiness(stores(100_000)[0])
+        for bench in stores(100_000) if "turn" in parts else ():
+            whole_turn(bench, Path(scratch), min(options.rounds, 7))
         if "start" in parts:
             start(stores(100_000)[0])
         if "recall" in parts:

@@ -1,4 +1,4 @@
-"""PostgreSQL at a distance: round trips, writers in different projects, and catching up."""
+"""PostgreSQL at a distance: the hooks' times, writers in different projects, and catching up."""
 
 import argparse
 import os
@@ -14,10 +14,10 @@ from harness import print_table
 
 from hotcold.core.filters import Filters
 from tests.network import Distance
-from tests.round_trips import round_trips
 from tests.support import World
 
 _PROJECTS = 8
+_DELAY = 0.02
 
 
 def throughput(env, projects, seconds):
@@ -42,6 +42,46 @@ def throughput(env, projects, seconds):
         return sum(pool.map(work, range(len(servers)), servers))
 
 
+def hooks(world, distance, rounds):
+    """Each step of a session, through the installed hooks: its seconds and round trips."""
+    found = {}
+
+    def measure(name, action, *arguments, **options):
+        distance.round_trips, distance.delay, started = 0, _DELAY, time.perf_counter()
+        result = action(*arguments, **options)
+        found.setdefault(name, []).append((time.perf_counter() - started, distance.round_trips))
+        distance.delay = 0
+        return result
+
+    world.cli("install", "--host", "claude-code")
+    world.save("Use tabs for indentation.", memory_type="preference", scope="global")
+    with world.client(stdio=True) as call:
+        # Once anything has been forgotten, capture has more to check.
+        call("forget", memory_id=world.save("The office closes at six."))
+        for n in range(rounds + 1):
+            if n == 1:
+                found.clear()  # The first round connects the server.
+            (path := world.project / f"part{n}.py").touch()
+            about_file = {"content": f"Keep part{n} short.", "type": "decision", "files": path.name}
+            asked, _ = world.load(f"The drainer{n} listens on port {6000 + n}.", about_file)
+            session = world.session(server=call)
+            measure("Start", session.start)
+            assert measure("Prompt, with an offer", session.submit, f"Which port has drainer{n}?")
+            measure(
+                "Prompt, with none", session.submit, f"Rename widget{n} to gadget{n} everywhere"
+            )
+            measure("Prompt, with a rule", session.submit, f"we dont vendor lib{n}, use the mirror")
+            measure("`remember`", call, "remember", content=f"Worker{n} empties spool{n}.")
+            measure("`recall`", call, "recall", query=f"what empties spool{n}")
+            read = {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
+            assert measure("File, with an offer", session.fire, "PostToolUse", **read)
+            session.edit(path.name)
+            session.reply(f"The widget{n} is now called gadget{n} in every module [m{asked}].")
+            measure("Stop", session.stop)
+            session.fire("SessionEnd")
+    return found
+
+
 def catching_up(world, distance, exchanges):
     """The seconds that each start took, until a crashed session had been read."""
     crashed, seconds = world.session(), []
@@ -60,7 +100,7 @@ def catching_up(world, distance, exchanges):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5, choices=range(1, 8))
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=5)
     options = parser.parse_args()
     harness.prepare()
@@ -72,11 +112,13 @@ def main():
         env = harness.environment(Path(scratch, "home"))
         env["HOTCOLD_DATABASE_URL"] = distance.before(postgres.new_database())
         os.environ.clear()
-        os.environ.update(env, CLAUDE_PID=str(os.getpid()))
+        os.environ.update(env, HOME=scratch, CLAUDE_PID=str(os.getpid()))
         world = World(Path(scratch), Path(scratch, "home"))
-        counts = round_trips(world, distance, options.rounds)
-        rows = [(name, f"{median(found):g}", max(found)) for name, found in counts.items()]
-        print_table(("Round trips", "Median", "Most"), rows)
+        rows = [
+            (name, f"{median(s for s, _ in runs):.2f}", max(trips for _, trips in runs))
+            for name, runs in hooks(world, distance, options.rounds).items()
+        ]
+        print_table(("With 20 ms added", "Median seconds", "Most round trips"), rows)
 
         seconds, read = catching_up(world, distance, 60)
         print_table(
@@ -85,7 +127,7 @@ def main():
         )
         world.home.close()
 
-        distance.delay = 0.02
+        distance.delay = _DELAY
         cases = {
             "1": ["alone"],
             f"{_PROJECTS}, in one project": ["shared"] * _PROJECTS,

@@ -176,8 +176,11 @@ def parents(folder: str) -> list[str]:
 
 def landmark(project: Project) -> str:
     """A commit by which a copy of the repository can be known. Empty if it has none."""
-    with suppress(TimeoutError):
-        return _git(project).head() if project.born else ""
+    # Every new session would ask, for as long as a repository has no commit.
+    signs = ("logs", "packed-refs", "reftable", f"refs/heads/{project.branch}")
+    if project.born and any(os.path.exists(os.path.join(project.git_dir, s)) for s in signs):
+        with suppress(TimeoutError):
+            return _git(project).head()
     return ""
 
 

@@ -2,13 +2,19 @@
 
 import math
 import os
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from hotcold.core.errors import InputError
+from hotcold.core.paths import transcript_size
 from hotcold.history import capture, capture_pauses, catch_up, housekeeping, transcript
 from hotcold.hosts import known
 from hotcold.workspace import Workspace, ledger
+
+_BATCH_SECONDS, _PAUSE_SECONDS, _SMALL_BYTES = 0.25, 0.005, 2**21
 
 
 def of_hosts() -> list[Path]:
@@ -46,32 +52,45 @@ def learn(
 ) -> Iterator[tuple[Path, bool | None]]:
     """Yield each transcript, and whether it had anything new: None if it cannot be placed."""
     catch_up.read_noted(ws.home, math.inf)
-    for path in paths:
-        began = transcript.opening(str(path))
-        if not (began.folder and began.session):
-            yield path, False
-            continue
-        if not (there := _placed(ws, began, path.stat().st_mtime)):
-            yield path, False if only_project else None
-            continue
-        is_ours = there.project.root == ws.project.root and there.project_id() == ws.project_id()
-        if not there.capturing or (only_project and not is_ours):
-            yield path, False
-            continue
-        before = capture.cursor_of(there, str(path)).read_to
-        if not before and path.stat().st_mtime < there.store.scopes.pruned_before(
-            there.project_id()
-        ):
-            yield path, False
-            continue
-        if not before:
-            capture_pauses.pass_over_heard(there, str(path))
-            if began.branch:
-                with ledger.account(there) as page:
-                    page.update(branch=page.session.branch or began.branch)
-        if fresh := capture.read_new(there, str(path), math.inf, past=True).read_to > before:
-            housekeeping.after_turn(there, ending=True)
-        yield path, fresh
+    waiting = deque(paths)
+    while waiting:
+        done: list[tuple[Path, bool | None]] = []
+        until = time.monotonic() + _BATCH_SECONDS
+        # Small ones share a transaction, since each commit writes much the same pages again.
+        is_batch = not ws.store.db.first_batch and _is_small(waiting[0])
+        with ws.store.write(durable=False) if is_batch else nullcontext():
+            while not done or (
+                is_batch and waiting and time.monotonic() < until and _is_small(waiting[0])
+            ):
+                done.append((waiting[0], _learn(ws, waiting.popleft(), only_project)))
+        yield from done
+        # Or a hook that waits for the store would never find it free.
+        time.sleep(_PAUSE_SECONDS * any(fresh for _, fresh in done))
+
+
+def _is_small(path: Path) -> bool:
+    return transcript_size(str(path)) < _SMALL_BYTES
+
+
+def _learn(ws: Workspace, path: Path, only_project: bool) -> bool | None:
+    began, written_at = transcript.opening(str(path)), path.stat().st_mtime
+    if not (began.folder and began.session):
+        return False
+    if not (there := _placed(ws, began, written_at)):
+        return False if only_project else None
+    is_ours = there.project.root == ws.project.root and there.project_id() == ws.project_id()
+    if not there.capturing or (only_project and not is_ours):
+        return False
+    if not (before := capture.cursor_of(there, str(path)).read_to):
+        if written_at < there.store.scopes.pruned_before(there.project_id()):
+            return False
+        capture_pauses.pass_over_heard(there, str(path))
+        if began.branch:
+            with ledger.account(there) as page:
+                page.update(branch=page.session.branch or began.branch)
+    if fresh := capture.read_new(there, str(path), math.inf, past=True).read_to > before:
+        housekeeping.after_turn(there, ending=True)
+    return fresh
 
 
 def _placed(ws: Workspace, began: transcript.Opening, written_at: float) -> Workspace | None:

@@ -196,7 +196,11 @@ class Recorder:
                     review.doubt(self._ws, rule)
 
     def _reply(self, said: str, work: Work) -> None:
-        terms = len(speech.substance(said))
+        # Most replies have enough in their first lines.
+        if (
+            terms := len(speech.substance(said[:160].rpartition(" ")[0]))
+        ) < _UNPROMPTED_REPLY_TERMS:
+            terms = len(speech.substance(said))
         if terms >= (_REPLY_TERMS if self._engaged else _UNPROMPTED_REPLY_TERMS):
             self._keep("assistant", said)
         if terms >= 2:

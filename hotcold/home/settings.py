@@ -3,15 +3,15 @@
 import difflib
 import getpass
 import os
+import platform
 import re
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from hotcold.core.errors import InputError
-from hotcold.home.toml_file import read_toml
+from hotcold.home.toml_file import read_settings
 
 
 def _url(value: str) -> str:
@@ -95,8 +95,8 @@ class Settings(BaseSettings):
         return env_settings, init_settings
 
 
-def load(path: Path) -> Settings:
-    values = read_toml(path) if path.exists() else {}
+def load(home: str) -> Settings:
+    values, path = read_settings(home), os.path.join(home, "config.toml")
     for key in values.keys() - Settings.model_fields.keys():
         close = difflib.get_close_matches(key, Settings.model_fields, 1)
         advice = f"Did you mean {close[0]}?" if close else "config.example.toml lists them."
@@ -107,6 +107,10 @@ def load(path: Path) -> Settings:
         variable = f"HOTCOLD_{error.errors()[0]['loc'][0]}".upper()
         place = variable if os.environ.get(variable) else path
         raise InputError(f"{place}: {explained(error)}") from None
+
+
+def machine_name() -> str:
+    return platform.node()
 
 
 def login_name() -> str:

@@ -16,6 +16,10 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}") from error
 
 
+def read_settings(home: str) -> dict[str, Any]:
+    return read_toml(path) if (path := Path(home, "config.toml")).exists() else {}
+
+
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = {}
     for key, value in table.items():

@@ -6,7 +6,6 @@ session of its own, a server would count `mark_used` and the citation beside it 
 
 import os
 import re
-import uuid
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -90,7 +89,7 @@ def of_token(ws: Workspace, since: float, *, anew: bool) -> str:
     with ws.store.write(durable=False):
         # Looked for again, since another replica may have begun one meanwhile.
         found = None if anew else sessions.of_token(prefix, since)
-        page = ledger.Account(ws, found.key if found else prefix + uuid.uuid4().hex)
+        page = ledger.Account(ws, found.key if found else prefix + os.urandom(16).hex())
         page.update(seen_at=ws.now)
         return page.session.key
 

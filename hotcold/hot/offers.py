@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from hotcold.cold.snippet import snippet
@@ -34,6 +35,7 @@ from hotcold.workspace import Workspace, ledger
 MOST = 3
 _PROMPT_CHARS, _GREETING_CHARS = 1500, 8
 _WHOLE_ENTRY_CHARS = 600
+_SCORED = 600
 
 # A memory, and the reason to offer it.
 Found = tuple[Memory, str]
@@ -139,7 +141,10 @@ def _for_error(ws: Workspace, chat: Conversation, error: str) -> str:
     def look_up(line: str) -> tuple[str, dict[str, int], dict[int, Memory]]:
         known = ws.store.search.known_terms(filters.scope_ids, failures.particulars(line))
         rarest = sorted(known, key=known.__getitem__)[:8]
-        ids = ws.store.search.match(any_of(rarest), filters, 5, 5000) if rarest else []
+        # A note about it has most of its terms, so the common ones need not be looked up.
+        totals = accumulate(map(known.__getitem__, rarest))
+        rarest = rarest[: max(1, sum(total <= _SCORED for total in totals))]
+        ids = ws.store.search.match(any_of(rarest), filters, 5, _SCORED) if rarest else []
         return line, known, ws.store.memories.get(ids)
 
     for line, known, memories in map(look_up, lines):

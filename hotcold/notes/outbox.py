@@ -12,7 +12,6 @@ from hotcold.core.errors import AccessError, InputError, NotFoundError
 from hotcold.core.model import MAX_TAGS, parse_id
 from hotcold.core.paths import write_whole
 from hotcold.core.project import Project
-from hotcold.notes import remember
 from hotcold.store.forgotten import TEXT, digest
 from hotcold.workspace import Workspace
 from hotcold.workspace.home import Home
@@ -65,6 +64,7 @@ def deliver(home: Home, until: float = math.inf) -> None:
 
 
 def _deliver(home: Home, path: str) -> bool:
+    from hotcold.notes import remember  # Every start looks here, and hardly any finds a note.
 
     with open(path, encoding="ascii") as file:
         at, project, agent, note = json.load(file)

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from hashlib import blake2b
 from typing import NamedTuple
 
 from hotcold.core.model import HOST_LOADED_DOCUMENT, INSTALLED, Memory
@@ -37,7 +36,7 @@ def plain(text: str) -> str:
 
 def digest(kind: str, value: str) -> str:
 
-    return blake2b(f"{kind} {plain(value)}".encode(errors="replace"), digest_size=8).hexdigest()
+    return hiding.digest(f"{kind} {plain(value)}", 8)
 
 
 def digests_of(memory: Memory) -> list[str]:

@@ -5,6 +5,7 @@ import math
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from operator import length_hint
 from typing import Any, NamedTuple
@@ -71,6 +72,7 @@ def safe(memory: Memory) -> Memory:
     return memory._replace(anchors=tuple(map(Anchor._make, memory.anchors)))
 
 
+@lru_cache(maxsize=512)
 def _normal(content: str) -> str:
     # Case matters in a flag or a name, such as -D, though not in a word.
     words = content.strip().rstrip(".。!").split()

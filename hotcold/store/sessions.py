@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from hotcold.core.text.redact import redact
 from hotcold.store.database import Database, Row
 from hotcold.store.rows import Verbatim, insert, redacted, update
 
@@ -153,10 +154,9 @@ class Sessions:
 
     def claim(self, session_id: int, lines: Mapping[str, bool]) -> None:
         """Each line comes with whether to keep it for good."""
-        rows = (
-            {"uuid": uuid, "session_id": session_id, "kept": kept} for uuid, kept in lines.items()
-        )
-        insert(self._db, "lines_read", rows, "ON CONFLICT DO NOTHING")
+        rows = ((redact(uuid), session_id, kept) for uuid, kept in lines.items())
+        sql = "INSERT INTO lines_read (uuid, session_id, kept) VALUES (?, ?, ?)"
+        self._db.run_each(f"{sql} ON CONFLICT DO NOTHING", sorted(rows))
 
     def drop_lines(self, scope_id: int, tick: int) -> None:
         self._db.run(

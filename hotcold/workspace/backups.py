@@ -1,7 +1,6 @@
 """Daily snapshots, and backups."""
 
 import os
-import shutil
 from contextlib import closing, suppress
 
 from hotcold.core.errors import HotcoldError, InputError, StoreError
@@ -52,6 +51,8 @@ def daily(ws: Workspace) -> None:
     """Take today's snapshot if it is due. A failure is told at the next start, not raised."""
     if not due(ws) or not ws.store.memories.highest_id():
         return
+
+    import shutil  # It loads three compressors, and every start comes through this module.
 
     path = ws.home.store_path
     try:

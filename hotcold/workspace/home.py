@@ -1,13 +1,11 @@
 """The home folder and what is in it: settings, policy, store and cache, each opened on demand."""
 
 import os
-import platform
 import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -19,7 +17,6 @@ from hotcold.home.last_good import LastGood
 from hotcold.home.pauses import Pauses
 from hotcold.home.policy import Policy
 from hotcold.home.state import State
-from hotcold.home.toml_file import read_toml
 from hotcold.store import opening
 from hotcold.store.database import Database, Progress, Viewer
 from hotcold.store.sqlite import loss
@@ -224,8 +221,9 @@ class Home:
     def secret(self, name: str) -> str:
         """A setting that is never cached, and so is read from its source each time."""
         if not (value := os.environ.get(f"HOTCOLD_{name.upper()}")):
-            path = Path(self.path, "config.toml")
-            value = read_toml(path).get(name, "") if path.exists() else ""
+            from hotcold.home.toml_file import read_settings
+
+            value = read_settings(self.path).get(name, "")
         return str(value).strip()
 
     def close(self, *, checkpoint: bool = True) -> None:
@@ -256,12 +254,12 @@ class Home:
         from hotcold.home import policy_file
         from hotcold.home import settings as source
 
-        settings = source.load(Path(self.path, "config.toml"))
+        settings = source.load(self.path)
         path = policy_file.locate(settings.policy, self.path)
         path_stamp, database, user, machine = stamp(str(path)), 0, "", ""
         if url := settings.database_url:
             database = 1 + zlib.crc32(url.rpartition("@")[2].partition("?")[0].encode())
-            user, machine = user_name(settings.user or source.login_name()), platform.node()
+            user, machine = user_name(settings.user or source.login_name()), source.machine_name()
         values, policy = settings.model_dump(), policy_file.load(path)
         return _Configuration(values, policy, str(path), path_stamp, database, user, machine)
 

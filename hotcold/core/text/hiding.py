@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from hashlib import blake2b
 
 from hotcold.core.text.redact import MASK, private_spans
 from hotcold.core.text.terms import STOP_WORDS
@@ -85,5 +84,10 @@ def _lead(word: str) -> str:
 
 
 def _mark(words: list[str]) -> str:
-    digest = blake2b(" ".join(words).encode(errors="replace"), digest_size=5).hexdigest()
-    return f"{PREFIX}{len(words):02x}{_lead(words[0])}{digest}"
+    return f"{PREFIX}{len(words):02x}{_lead(words[0])}{digest(' '.join(words), 5)}"
+
+
+def digest(text: str, size: int) -> str:
+    import hashlib  # It loads OpenSSL, which a start can do without.
+
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).hexdigest()

@@ -9,6 +9,8 @@ __all__ = ["MASK", "least_length", "private_spans", "redact", "redact_within"]
 
 # With its name: 密码是abcd.
 _SHORTEST_SECRET = 7
+# A short word, or the key of a transcript's line. Most of what is stored is one of these.
+_PLAIN = re.compile(r"[A-Za-z0-9]{1,15}|(?:[0-9a-f-]+|toolu_01[A-Za-z0-9]{22})(?::result)?")
 # A removal can bring a label and a value together. Only text built for it does so again and again.
 _MOST_PASSES = 6
 # Web pages and input methods give wide letters and other spaces. The dotted I is the one letter
@@ -43,7 +45,7 @@ def redact(text: str) -> str:
     if text in _CLEAN:
         return text
     text = well_formed(text)
-    if len(text) < _SHORTEST_SECRET or (len(text) < 16 and text.isascii() and text.isalnum()):
+    if len(text) < _SHORTEST_SECRET or (len(text) < 64 and _PLAIN.fullmatch(text)):
         return text
     for _ in range(_MOST_PASSES):
         before, text = text, _masked(text)

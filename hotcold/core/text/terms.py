@@ -6,8 +6,7 @@ Stores keep its output, so a change here needs a migration that rebuilds the ind
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import chain, pairwise
-from operator import itemgetter
+from itertools import pairwise
 from typing import NamedTuple
 
 import apsw
@@ -103,8 +102,11 @@ def tokenise(text: str) -> Tokens:
     else:
         chunks = unicodedata.normalize("NFKC", text).translate(_DECOMPOSING).split()
     has_long_ones = max(map(len, chunks), default=0) > MAX_WORD
-    split = list(map(_split_any if has_long_ones else _split_again, chunks))
-    return Tokens(*(list(chain.from_iterable(map(itemgetter(n), split))) for n in (0, 1)))
+    words, compounds = tokens = Tokens([], [])
+    for parts, whole in map(_split_any if has_long_ones else _split_again, chunks):
+        words += parts
+        compounds += whole
+    return tokens
 
 
 def _split(chunk: str) -> Tokens:
@@ -115,7 +117,7 @@ def _split(chunk: str) -> Tokens:
     return tokens
 
 
-_split_again = lru_cache(maxsize=10_000)(_split)
+_split_again = lru_cache(maxsize=30_000)(_split)
 
 
 def _split_any(chunk: str) -> Tokens:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -186,6 +187,7 @@ def covers(passed: str, failed: str) -> bool:
     return is_whole(passed) and purpose(passed) == purpose(failed)
 
 
+@lru_cache(maxsize=512)
 def _task(step: str) -> _Task | None:
     """Only a program or its task can name a check: `pip show mypy` runs no mypy."""
     if only_looks(step):

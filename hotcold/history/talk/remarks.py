@@ -4,6 +4,8 @@ Only a conclusion is still true and still of use in another session.
 """
 
 import re
+from functools import lru_cache
+from itertools import islice
 
 from hotcold.core import text
 from hotcold.core.text.terms import STOP_WORDS, content_terms
@@ -123,6 +125,7 @@ def paragraphs(said: str, *, items: bool) -> list[list[str]]:
     return found
 
 
+@lru_cache(maxsize=8)
 def sentences(said: str, *, items: bool = True) -> list[str]:
     return [sentence for paragraph in paragraphs(said, items=items) for sentence in paragraph]
 
@@ -193,13 +196,15 @@ def outcome(reply: str, limit: int, *, first: bool) -> str:
     """What a closing reply says was done. The `first` to a request, if short, says little else."""
     told: list[str] = []
     for items in (False, True):
-        told = told or [
+        found = (
             re.sub(_PLACE, r"\1: ", s)
             for s in sentences(reply, items=items)
-            if is_statement(s) and _is_whole(s) and stands_alone(s) and " should " not in s
             if (first and len(reply) <= limit) or tells_of_a_change(s) or re.search(_DONE, s)
-        ]
-    return _joined(told[:2], limit)
+            if is_statement(s) and _is_whole(s) and stands_alone(s) and " should " not in s
+        )
+        if told := list(islice(found, 2)):
+            break
+    return _joined(told, limit)
 
 
 def names_a_task(request: str) -> bool:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from hotcold.core.filters import Filters
 from hotcold.core.model import Memory
-from hotcold.core.text.terms import stem, tokenise
+from hotcold.core.text.terms import STOP_WORDS, stem, tokenise
 from hotcold.history.talk import speech
-from hotcold.store.search import Expression
+from hotcold.store.search import Expression, any_of
 from hotcold.workspace import Workspace
 
 # People say a sentence again, but do not retype this much word for word.
@@ -61,7 +61,9 @@ def without(template: set[str] | frozenset[str], prompt: str) -> str:
 def _with_either_end(ws: Workspace, sentences: list[str]) -> list[Memory]:
     # The very first or last sentence may hold a branch's name, or be too short to look for.
     ends = (tokenise(s).words[:_PHRASE_WORDS] for s in (*sentences[:2], *sentences[-2:]))
-    phrases = [Expression("phrase", terms=tuple(map(stem, w))) for w in ends if len(w) >= 4]
+    # Not as phrases, which would have the index read every place of their commonest words.
+    telling = ([stem(w) for w in words if w not in STOP_WORDS] for words in ends if words[3:])
+    phrases = [any_of(terms)._replace(operator="and") for terms in telling if terms[1:]]
     if not phrases:
         return []
     turns = Filters(ws.scope_ids("project"), ("conversation",))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 # The surer a label, the plainer the values that it makes secret.
@@ -19,6 +20,7 @@ _FOREIGN = {
     **dict.fromkeys(("密钥", "秘钥", "密鑰", "金鑰", "私钥", "授权码", "apiキー"), SURE),
     **dict.fromkeys(("令牌", "權杖", "凭证", "憑證", "トークン"), LIKELY),
 }
+_FOREIGN_IN_ASCII = [(word, strength) for word, strength in _FOREIGN.items() if word.isascii()]
 # These may end a longer word, as in PGPASSWORD.
 _ENDINGS = {
     **dict.fromkeys(("password", "passwd", "passphrase", "passcode", "passwort"), PASSWORD),
@@ -87,7 +89,7 @@ def labels(text: str, lowered: str) -> Iterator[Label]:
                 if strength := _strength(name, lowered[max(0, start - 20) : start]):
                     yield Label(name, start, start + len(name), strength)
             at = lowered.find(cue, at + len(rest))
-    for word, strength in _FOREIGN.items():
+    for word, strength in _FOREIGN_IN_ASCII if lowered.isascii() else _FOREIGN.items():
         at = lowered.find(word)
         while at >= 0:
             yield Label(word, at, at + len(word), strength)
@@ -117,8 +119,13 @@ def _may_have_a_value(text: str, label: Label) -> bool:
 
 def _strength(name: str, before: str) -> int:
     """`before` counts when it ends in a word: "API key", "design token"."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     spaced = before[len(before[:-1].rstrip(_LETTERS)) : -1] if before.endswith(" ") else ""
+    return _strength_after(spaced, name)
+
+
+@lru_cache(maxsize=4000)
+def _strength_after(spaced: str, name: str) -> int:
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     for at in reversed(range(len(words))):
         if strength := _of_word(words[at], words[at - 1] if at else spaced, name):
             if set(words[at + 1 :]) <= _VARIANTS:
