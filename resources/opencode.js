@@ -3,11 +3,12 @@ import { execFile } from "node:child_process";
 
 const settings = {};
 
-const TOOLS = ["bash", "read", "write", "edit", "apply_patch", "hotcold_forget"];
+const GUARDED = ["bash", "write", "edit", "apply_patch"];
+const TOOLS = [...GUARDED, "read", "hotcold_forget"];
 // Longer than the hook allows itself.
 const TIMEOUT_MS = 10_000;
 
-// Resolves to the context that the hook gives, and to nothing if anything goes wrong.
+// Resolves to the hook's answer, and to an empty one if anything goes wrong.
 function runHook(event) {
   const { command, args } = settings.hooks.all[0];
   return new Promise((resolve) => {
@@ -17,8 +18,9 @@ function runHook(event) {
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(event));
   })
-    .then((out) => JSON.parse(out).hookSpecificOutput.additionalContext)
-    .catch(() => "");
+    .then((out) => JSON.parse(out))
+    .then((answer) => ({ ...answer, ...answer.hookSpecificOutput }))
+    .catch(() => ({}));
 }
 
 export const Hotcold = async ({ client, directory }) => {
@@ -44,7 +46,12 @@ export const Hotcold = async ({ client, directory }) => {
   function tell(id, name, fields) {
     return (queue = queue.then(async () => {
       const { names } = await chatOf(id);
-      return runHook({ hook_event_name: name, cwd: directory, scripted, ...names, ...fields });
+      const event = { hook_event_name: name, cwd: directory, scripted, ...names, ...fields };
+      const answer = await runHook(event);
+      const message = answer.systemMessage;
+      if (message && scripted) console.error(message);
+      else if (message) client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {});
+      return answer;
     }));
   }
 
@@ -64,9 +71,11 @@ export const Hotcold = async ({ client, directory }) => {
 
     async "chat.message"({ sessionID }, { message, parts }) {
       await blockOf(sessionID);
+      (await chatOf(sessionID)).speaker = { agent: message.agent, model: message.model };
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const prompt = typed.map((part) => part.text).join("\n");
-      const text = await tell(sessionID, "UserPromptSubmit", { prompt });
+      if (!typed.length && parts.some((part) => part.synthetic)) return;
+      const { additionalContext: text } = await tell(sessionID, "UserPromptSubmit", { prompt });
       if (text) {
         const id = `${parts.at(-1)?.id ?? "prt_"}hotcold`;
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
@@ -74,15 +83,21 @@ export const Hotcold = async ({ client, directory }) => {
     },
 
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
-      const block = sessionID && (await blockOf(sessionID));
+      const block = sessionID && (await blockOf(sessionID)).additionalContext;
       if (block) system.push(block);
+    },
+
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      if (!GUARDED.includes(tool)) return;
+      const answer = await tell(sessionID, "PreToolUse", { tool_name: tool, tool_input: args });
+      if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {
       if (!TOOLS.includes(tool)) return;
       const tool_response = tool === "bash" ? { output: result.output, exit: result.metadata?.exit } : {};
       const call = { tool_name: tool, tool_input: args, tool_response };
-      const text = await tell(sessionID, "PostToolUse", call);
+      const { additionalContext: text } = await tell(sessionID, "PostToolUse", call);
       if (text) result.output += `\n\n${text}`;
     },
 
@@ -98,11 +113,21 @@ export const Hotcold = async ({ client, directory }) => {
 
     async event({ event: { type, properties } }) {
       const id = properties?.sessionID;
+      if (chats.has(id) && type === "session.error") (await chatOf(id)).aborted = true;
       if (!chats.has(id) || !["session.compacted", "session.idle"].includes(type)) return;
       const chat = await chatOf(id);
       chat.compacting = false;
-      if (type === "session.compacted") Object.assign(chat, { source: "compact", block: null });
-      else await tell(id, "Stop", { replies: chat.said.splice(0) });
+      if (type === "session.compacted") {
+        Object.assign(chat, { source: "compact", block: null });
+        return;
+      }
+      // `opencode run` ends here whatever is said, and the user's own stop must be final.
+      const stop = { replies: chat.said.splice(0), stop_hook_active: scripted || chat.aborted };
+      chat.aborted = false;
+      const { reason } = await tell(id, "Stop", stop);
+      if (!reason) return;
+      const body = { ...chat.speaker, parts: [{ type: "text", text: reason, synthetic: true }] };
+      await client.session.promptAsync({ path: { id }, body }).catch(() => {});
     },
 
     async dispose() {

@@ -47,6 +47,12 @@ def context_of(output):
     return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def denial(output):
+    said = output.get("hookSpecificOutput", {})
+    assert said.get("permissionDecision") in (None, "deny")
+    return said.get("permissionDecisionReason", "")
+
+
 def filled(template, payload):
     """A served hook's input, as Claude Code fills it in."""
 
@@ -325,6 +331,24 @@ class Session:
         return context_of(
             self.fire(event, tool_name="Bash", tool_input={"command": command}, **fields)
         )
+
+    def attempt(self, tool="Bash", output="", failed=False, **arguments):
+        """A call that a guard may stop. Returns the hook's answer before it."""
+        call = {"tool_name": tool, "tool_input": arguments}
+        answer = self.fire("PreToolUse", **call)
+        self.tool(tool, denial(answer) or output, failed or bool(denial(answer)), **arguments)
+        if failed:
+            self.fire("PostToolUseFailure", error=output, **call)
+        elif not denial(answer):
+            self.fire("PostToolUse", tool_response={"stdout": output}, **call)
+        return answer
+
+    def is_stopped(self, command, **more):
+        return bool(denial(self.attempt(command=command, **more)))
+
+    def change(self, name, old="a", new="b"):
+        given = {"file_path": str(self.folder / name), "old_string": old, "new_string": new}
+        return denial(self.attempt("Edit", **given))
 
     def stop(self):
         """Returns what the user is told. Anything else would make the model carry on."""

@@ -8,6 +8,7 @@ from hotcold import __version__
 from hotcold.cli import (
     common,
     data,
+    guards,
     journal,
     learning,
     models,
@@ -70,5 +71,6 @@ for panel, module in _PANELS.items():
         app.command(name, rich_help_panel=panel)(command)
 for name, group in journal.GROUPS.items():
     app.add_typer(group, name=name, rich_help_panel="Learning")
+app.add_typer(guards.app, name="guard", rich_help_panel="Save and change")
 app.add_typer(tokens.app, name="token", rich_help_panel="Set up")
 app.add_typer(policy.app, name="policy", rich_help_panel="The hot tier")

@@ -54,7 +54,8 @@ def _flag(name: str, option: Option) -> tuple[Any, Any]:
     shown: dict[str, Any] = (
         one_of(option.choices, option.about) if option.choices else {"help": option.about}
     )
-    kind = {"text": str | None, "number": int | None}.get(option.kind, list[str] | None)
+    kinds = {"text": str | None, "guard": str | None, "number": int | None}
+    kind = kinds.get(option.kind, list[str] | None)
     if option.kind == "list":
         shown["help"] = f"Repeat, or separate by commas. {option.about}"
         shown["callback"] = lambda given: (

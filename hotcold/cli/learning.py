@@ -2,18 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from hotcold.cli import common, completion
 from hotcold.core import model, text
 from hotcold.core.errors import InputError
+from hotcold.guards import proposals
 from hotcold.history import backfill as backfilling
 from hotcold.history import learn as shortlist
 from hotcold.history import switches
-from hotcold.notes import review
-from hotcold.reports import browsing, replies
+from hotcold.notes import editing, remember, review
+from hotcold.reports import browsing, first_day, replies
 from hotcold.transfer.exporter import memory_record
 from hotcold.workspace import Workspace
 
@@ -155,7 +156,7 @@ def learn(
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
-    """Read past sessions, and list what you said most often and most firmly in this project.
+    """Read past sessions: which of your rules they broke, and what you said most often.
 
     Example: hotcold learn --limit 10
     """
@@ -163,7 +164,14 @@ def learn(
     ws = common.workspace(ctx, project)
     _read(ws, backfilling.of_hosts(), only_project=bool(project or ctx.obj.project))
     found = shortlist.themes(ws, proposed_too=proposed_too)
-    data = [
+    broken = proposals.find(ws)[0][:limit]
+    data: list[dict[str, Any]] = [
+        {"rule": rule.words, "from": rule.place, "guard": guard.as_dict()}
+        | {"sessions": len({hit.session for hit in tried.stops}), "said": []}
+        | {"would_have_stopped": len(tried.stops), "of": tried.calls}
+        for rule, guard, tried in broken
+    ]
+    data += [
         {
             "sessions": theme.sessions,
             "said": [{"id": s.turn.label, "text": s.sentence} for s in theme.sayings],
@@ -171,15 +179,32 @@ def learn(
         for theme in found[:limit]
     ]
     advice = (
-        f"That is {len(data)} of {len(found):,}. To turn them into notes, type /mcp__hotcold__learn"
-        " in Claude Code, or /hotcold:learn with the plugin."
+        f"That is {len(found[:limit])} of {len(found):,}. To turn them into notes, type"
+        " /mcp__hotcold__learn in Claude Code, or /hotcold:learn with the plugin."
     )
-    plain = f"{shortlist.described(found[:limit])}\n\n{advice}"
-    common.emit(
-        as_json,
-        data,
-        plain if found else f"Nothing new stands out in {text.one_line(ws.project.name)}.",
-    )
+    if broken and not as_json:
+        print("Rules that your past sessions broke:")
+        for proposal in broken:
+            _offer_guard(ws, proposal)
+        print()
+    plain = f"What you said most:\n{shortlist.described(found[:limit])}\n\n{advice}"
+    nothing = f"Nothing new stands out in what you said in {text.one_line(ws.project.name)}."
+    common.emit(as_json, data, plain if found else nothing)
+
+
+def _offer_guard(ws: Workspace, proposal: proposals.Proposal) -> None:
+    print("\n".join(first_day.proposed(proposal)))
+    rule, guard, _ = proposal
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        print(f"   To check it from now on: {first_day.command(proposal)}")
+    elif typer.confirm("   Check it from now on?"):
+        if rule.note and rule.note.status == "candidate":
+            review.approve(ws, rule.note.id)
+        if rule.note:
+            note = editing.update(ws, rule.note.id, guard=guard)
+        else:
+            note = remember.remember(ws, rule.words, guard=guard).memory
+        print(f"   {note.label} is now checked. `hotcold guard off {note.label}` turns that off.")
 
 
 def _read(ws: Workspace, paths: list[Path], *, only_project: bool) -> tuple[int, int]:

@@ -75,7 +75,7 @@ def edit(
         content=content and common.typed(content),
         **told,
     )
-    common.emit(as_json, memory_record(memory), replies.updated(before, memory))
+    common.emit(as_json, memory_record(memory), replies.updated(ws, before, memory))
 
 
 def rate(

@@ -14,7 +14,7 @@ from hotcold.history import sessions
 from hotcold.hot import context_log
 from hotcold.hot.block import Context
 from hotcold.notes import editing
-from hotcold.reports import replies
+from hotcold.reports import replies, rules
 from hotcold.reports import status as reporting
 from hotcold.reports import why as explaining
 from hotcold.transfer.exporter import memory_record
@@ -107,6 +107,8 @@ def why(
         return
     print(f"[{report['id']}] {text.clip(text.one_line(report['content']), 200)}")
     print(f"{report['tier'].capitalize()}. {report['reason']}\n")
+    if report["guard"]:
+        print("Guard:", *rules.described(report["guard"], stops=True), "", sep="\n  ")
     meaning = " (the chance of a use next session)" if report["form"] == "odds" else ""
     scored = f"Score {report['score']:.3f} under the {report['policy']} policy{meaning}."
     print(scored if report["parts"] else "Score 0: a memory is scored once it has been used.")

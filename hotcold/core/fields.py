@@ -27,6 +27,7 @@ class Given(TypedDict, total=False):
     importance: int | None
     files: Listish
     scope: str | None
+    guard: str | Mapping[str, Any] | model.Guard | None
 
 
 OPTIONS = {
@@ -46,6 +47,7 @@ OPTIONS = {
         "Default: project. Give global only if the user says it holds in every project.",
         choices=model.SCOPES,
     ),
+    "guard": Option("Guard", "A check of the rule, as JSON. See `hotcold guard --help`.", "guard"),
 }
 
 
@@ -58,6 +60,7 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
         "importance": importance,
         "files": lambda value: items("files", value, model.MAX_FILES),
         "scope": scope,
+        "guard": guard,
     }
     return {
         name: checks[name](value)
@@ -136,6 +139,12 @@ def files(value: object, checkout: str | None) -> tuple[str, ...]:
 def ids(name: str, value: object) -> list[int]:
     numbers = items(name, value, model.MAX_PAGE, r",;\s")
     return list(dict.fromkeys(model.parse_id(number.strip("[]")) for number in numbers))
+
+
+def guard(value: object) -> model.Guard | None:
+    from hotcold.core import guard_format  # It loads pathspec, which a start can do without.
+
+    return guard_format.checked(value)
 
 
 def memory_type(value: object) -> str:

@@ -7,6 +7,10 @@ import time
 _GIT = ("git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false")
 
 
+# Work on these is not about any one thing.
+TRUNKS = (None, "main", "master", "trunk", "develop", "dev")
+
+
 class Git:
     """`until` is on the monotonic clock. Past it, a question raises `TimeoutError`.
 
@@ -53,6 +57,18 @@ class Git:
     def fork_point(self, branch: str) -> str:
         """Empty if the branch is no more."""
         return (self.ask("merge-base", "HEAD", f"refs/heads/{branch}") or "").strip()
+
+    def changed_on_branch(self, branch: str | None) -> list[str]:
+        """The files that are new or changed since it left the trunk, committed or not."""
+        names = [name for name in TRUNKS if name]
+        refs = [f"refs/heads/{name}" for name in names if name != branch]
+        refs += [f"refs/remotes/*/{name}" for name in ("HEAD", *names)]
+        trunks = (self.ask("for-each-ref", "--format=%(objectname)", *refs) or "").split()
+        fork = (self.ask("merge-base", "HEAD", *trunks) or "").strip() if trunks else ""
+        return [
+            *self.listed("diff", "--name-only", "-z", "--diff-filter=d", fork or "HEAD", "--"),
+            *self.listed("ls-files", "-z", "--others", "--exclude-standard"),
+        ]
 
     def files_with(self, word: str) -> list[str]:
         return self.listed("grep", "-lwFIz", "--untracked", "-e", word)

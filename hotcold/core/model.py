@@ -4,8 +4,8 @@ Records are named tuples because hooks import this module, and `dataclasses` is 
 """
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from hotcold.core.errors import InputError
 from hotcold.core.text import width
@@ -46,9 +46,12 @@ REPOSITORY, APPROVED = "repository", "repository-approved"
 # Flags on a captured rule of which the user has yet to be told, and on rules that an earlier
 # release put in effect by default.
 UNTOLD, GLOBAL_UNASKED, RULE_FROM_BACKFILL = "untold", "global unasked", "from backfill"
+GUARD_UNTOLD = "guard untold"
+# How a guard's reason begins. Some hosts hand it to the model in the user's name.
+STOPPED = "hotcold: Stopped"
 # Ledger kinds. Showings earn nothing; evidence earns what the policy says.
 SHOWINGS = ("injected", "offered", "listed", "typed", "saved")
-EVIDENCE = ("cited", "useful", "fetched", "reused")
+EVIDENCE = ("heeded", "cited", "useful", "fetched", "reused")
 # The evidence that someone gave on purpose. Shared words are only a guess at a use.
 SURE_USES = EVIDENCE[:-1]
 # The author of a prompt that a program sent.
@@ -76,6 +79,54 @@ class Anchor(NamedTuple):
     path: str
     symbol: str = ""
     digest: int = 0
+
+
+class Guard(NamedTuple):
+    """A check of a rule. It has one of the first three fields."""
+
+    command: str = ""
+    edit: tuple[str, ...] = ()
+    finish: tuple[str, ...] = ()
+    adds: str = ""
+    unless: str = ""
+    needs_run: str = ""
+    needs_edit: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Guard":
+        return cls._make(type(blank)(values.get(name, blank)) for name, blank in GUARD_KEYS.items())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {k: v if isinstance(v, str) else list(v) for k, v in self._asdict().items() if v}
+
+
+# Each is blank text if it is an expression, and no paths otherwise.
+GUARD_KEYS = Guard()._asdict()
+
+
+class Run(NamedTuple):
+    """A simple command. Its && chain began at the one numbered `since`.
+
+    It `counts` as passed if the whole line does.
+    """
+
+    text: str
+    since: int = 0
+    counts: bool = True
+
+
+class Act(NamedTuple):
+    """An edit of a `path`, or a command line's `runs`. With neither, a turn begins."""
+
+    path: str = ""
+    runs: tuple[Run, ...] = ()
+    passed: bool = False
+    old: str = ""
+    new: str = ""
+
+    @property
+    def begins_a_turn(self) -> bool:
+        return not (self.path or self.runs)
 
 
 class Memory(NamedTuple):
@@ -115,6 +166,7 @@ class Memory(NamedTuple):
     # Its file's name under `.hotcold/notes/`, and a checksum of the version that it stands for.
     shared_as: str = ""
     shared_version: int = 0
+    guard: Guard | None = None
 
     @property
     def label(self) -> str:

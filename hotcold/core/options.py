@@ -7,7 +7,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Option(NamedTuple):
-    """`kind` is text, list, paths or number. `flags` replace the plain one of the command line."""
+    """`kind` is text, list, paths, number or guard. `flags` are for the command line."""
 
     label: str
     about: str

@@ -102,6 +102,9 @@ def erase(ws: Workspace, selection: Selection, purge: Purge | None = None) -> Fo
         store.memories.delete(going)
         store.index.scrub(going)
         store.db.note_withdrawal()
+        for item in items:
+            if isinstance(item, Episode):
+                store.calls.drop(item.session or "", item.opened_at, item.active_at)
         store.journal.delete("episodes", [episode.id for episode in selection.episodes])
         store.journal.delete("tasks", [task.id for task in selection.tasks])
         for episode in selection.quoting:

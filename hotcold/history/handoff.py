@@ -6,14 +6,11 @@ import time
 from typing import NamedTuple
 
 from hotcold.core import text, times
-from hotcold.core.git import Git
+from hotcold.core.git import TRUNKS, Git
 from hotcold.core.model import Line
 from hotcold.history.talk import remarks, speech
 from hotcold.store.journal import COMMITTED, FROM_FILES, THEN, UNTITLED, Episode
 from hotcold.workspace import Workspace
-
-# Work on these is not about any one thing.
-TRUNKS = (None, "main", "master", "trunk", "develop", "dev")
 
 _TASKS_SHOWN, _FILES_SHOWN, _TASK_CHARS = 5, 3, 100
 _EPISODES_CONSIDERED = 15

@@ -4,15 +4,12 @@ Their own assistant then words the notes, so no key is needed.
 """
 
 import math
-import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from hotcold.core import paths as bundled
 from hotcold.core import text, times
 from hotcold.core.filters import Filters
 from hotcold.core.model import NOTE_TYPES, Memory
-from hotcold.history import backfill
 from hotcold.history.talk import lasting
 from hotcold.hosts.instructions import Instructions
 from hotcold.store.memories import Change
@@ -123,28 +120,3 @@ def _grouped(sayings: list[Saying]) -> list[Theme]:
                 with_term[term].append(len(found))
             found.append(Theme([saying]))
     return found
-
-
-# Well within the time that hosts give a tool.
-_READING_SECONDS = 20
-
-
-def next_step(ws: Workspace) -> str:
-    # A token's holder is elsewhere, and this machine's transcripts are not theirs.
-    paths = [] if ws.viewer.by_token else backfill.of_hosts()
-    until = time.monotonic() + _READING_SECONDS
-    for done, (_, fresh) in enumerate(backfill.learn(ws, paths, only_project=False), 1):
-        if fresh and time.monotonic() > until and done < len(paths):
-            return f"Read {done:,} of {len(paths):,} transcripts so far. Call this again to go on."
-    page, left = hand_over(ws)
-    name = text.one_line(ws.project.name)
-    if page:
-        return bundled.resource("learning.md").format(project=name, page=described(page), left=left)
-    others = [
-        f"{text.one_line(scope.address)} ({number})"
-        for scope in ws.store.scopes.projects()[:10]
-        if scope.id != ws.project_id() and (there := ws.in_scope(scope.id)).mode != "off"
-        if (number := len(themes(there)))
-    ]
-    more = f" Other projects have more; pass one as project: {', '.join(others)}." if others else ""
-    return f"There is nothing more to go through in {name}.{more}"

@@ -87,6 +87,10 @@ class Cutter:
                 self.cut_episode(episode, partial(_is_quotation, theirs))
             if known := store.sessions.find(session):
                 self._cut_plans(known.scope_id, session, removed)
+            notes = [plain(r.words) for r in removed if not r.author]
+            for past in store.calls.of_session(session) if notes else ():
+                if any(words in plain(run.text) for run in past.act.runs for words in notes):
+                    store.calls.drop(session, past.at, past.at)
         store.sessions.drop_commands(self._removed)
 
     def cut_turn(self, turn: Memory, is_gone: Test) -> None:

@@ -1,5 +1,6 @@
 """Turns a transcript's new events into turns, episodes, rules, fixes and checks."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -7,7 +8,7 @@ from typing import Any
 
 from hotcold.core import project, text
 from hotcold.core.filters import Filters
-from hotcold.core.model import DELIBERATE_SOURCES, NOTE_TYPES, SCRIPT, Memory
+from hotcold.core.model import DELIBERATE_SOURCES, NOTE_TYPES, SCRIPT, Act, Memory
 from hotcold.core.text import hiding
 from hotcold.core.text.conflicts import rewords
 from hotcold.core.text.redact import redact
@@ -50,6 +51,7 @@ class Recorder:
         self._asked_to_forget_at = float(state.get("asked_to_forget_at", 0))
         self._turns: dict[str, Memory] = {}
         self._fixes: list[Fixed] = []
+        self._acts: list[tuple[float, Act]] = []
         shown = ws.store.search.terms_of(n for n, kinds in page.kinds.items() if kinds)
         self._shown = [
             terms for joined in shown.values() if (terms := speech.without_stop_words(joined))
@@ -68,6 +70,7 @@ class Recorder:
                 if event.kind == "reply":
                     self._reply(speech.without_echoes(said, self._shown), work)
                 elif said := speech.unwrapped(said):
+                    self._acts += [(self._episodes.at, Act())] * (event.kind == "prompt")
                     self._prompt(said, vouched=not work.is_foreign(event.key))
             elif event.kind == "call" and not event.aside:
                 self._episodes.went_on()
@@ -78,11 +81,14 @@ class Recorder:
         self._propose_fixes("")
         memories = self._ws.store.memories
         memories.add(memories.new_turns(list(self._turns.values())))
+        acts = int(self._state.get("acts", 0))
+        self._ws.store.calls.add(self._page.session.id, acts, self._acts)
         # A subagent's own state knows nothing of what its parent left open.
         self._episodes.save(None if all(event.aside for event in events) else work, self._masked)
         return {
             **texts.throughout(work.state, self._masked),
             **self._episodes.state,
+            "acts": acts + len(self._acts),
             "engaged": self._engaged,
             "forgetting": self._forgetting,
             "asked_to_forget_at": self._asked_to_forget_at,
@@ -213,6 +219,10 @@ class Recorder:
             self._fixes.append(step)
         elif isinstance(step, Edited):
             self._episodes.edited(step.path)
+            self._acts += [] if os.path.isabs(step.path) else [(self._episodes.at, Act(step.path))]
+        elif isinstance(step, Act):
+            runs = tuple(run._replace(text=self._masked(run.text)) for run in step.runs)
+            self._acts.append((self._episodes.at, step._replace(runs=runs)))
         elif isinstance(step, Ran):
             self._episodes.ran(self._masked(step.command), failed=step.failed)
         elif isinstance(step, Committed):

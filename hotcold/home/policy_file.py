@@ -49,6 +49,7 @@ class _Admit(_Table):
 
 
 class _Evidence(_Table):
+    heeded: Share = 1
     cited: Share = 1
     useful: Share = 1
     fetched: Share = 0.5

@@ -27,13 +27,16 @@ class State:
             return value if stored_key == key else None
         return None
 
-    def set(self, key: str, value: Any) -> None:
+    def set(self, key: str, value: Any) -> bool:
+        """Whether it was written."""
         path = self._path(key)
         with suppress(OSError):
             is_new = not os.path.exists(path)
             write_whole(path, json.dumps([key, value]).encode())
             if is_new and _number(key) % _KEYS_PER_SWEEP == 0:
                 self._sweep()
+            return True
+        return False
 
     def _path(self, key: str) -> str:
         return os.path.join(self._folder, f"{_number(key):08x}.json")

@@ -33,7 +33,8 @@ class Call:
         # `cwd` follows the model's `cd`; the variable stays where the session began. Another host
         # only has it by being started from Claude Code.
         began_in = env.get("CLAUDE_PROJECT_DIR") if host == CLAUDE_CODE else None
-        self.folder = began_in or self.text("cwd") or os.getcwd()
+        self.cwd = self.text("cwd") or began_in or os.getcwd()
+        self.folder = began_in or self.cwd
         self._workspace: Workspace | None = None
 
     def text(self, name: str) -> str:

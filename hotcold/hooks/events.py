@@ -12,6 +12,7 @@ _HANDLERS = {
     "SessionStart": ("start", "session"),
     "SubagentStart": ("start", "subagent"),
     "UserPromptSubmit": ("offer", "at_prompt"),
+    "PreToolUse": ("guard", "before_tool"),
     "PostToolUse": ("offer", "after_tool"),
     "PostToolUseFailure": ("offer", "after_failure"),
     **dict.fromkeys(("Stop", "SubagentStop", "PreCompact", "SessionEnd"), ("stop", "read")),

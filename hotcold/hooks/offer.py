@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from hotcold.core.model import CLAUDE_CODE
+from hotcold.core.model import CLAUDE_CODE, STOPPED
 from hotcold.core.text import hiding
-from hotcold.hooks import open_sessions
+from hotcold.hooks import guard, open_sessions
 from hotcold.hooks.call import Call, Json
 from hotcold.hot import offers
 from hotcold.hot.conversation import Conversation
@@ -13,6 +13,7 @@ from hotcold.workspace import Workspace, ledger
 
 def at_prompt(call: Call) -> Json:
     def find(ws: Workspace, chat: Conversation) -> str:
+        guard.at_prompt(call)
         # At once, since the assistant may save a note before the transcript is read.
         if ws.session and (marks := hiding.private_marks(prompt)) and ws.mode != "off":
             with ledger.account(ws) as page:
@@ -21,12 +22,15 @@ def at_prompt(call: Call) -> Json:
 
     prompt = call.text("prompt")
     open_sessions.note_answered(call.workspace())
-    return _offer(call, find)
+    return {} if prompt.lstrip().startswith(STOPPED) else _offer(call, find)
 
 
 def after_tool(call: Call) -> Json:
-    used = call.text("tool_name"), call.arguments, call.printed
-    return _offer(call, lambda ws, chat: offers.for_tool(ws, chat, *used))
+    def find(ws: Workspace, chat: Conversation) -> str:
+        guard.after_tool(call)
+        return offers.for_tool(ws, chat, call.text("tool_name"), call.arguments, call.printed)
+
+    return _offer(call, find)
 
 
 def after_failure(call: Call) -> Json:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from hotcold.core.errors import HotcoldError, MigrationPendingError
+from hotcold.core.model import STOPPED
 from hotcold.history import capture, capture_pauses
 from hotcold.hooks import events, open_sessions
 from hotcold.hooks.call import Call, Json
@@ -28,7 +29,9 @@ def respond(name: str, given: Call, *, is_borrowed: bool = False) -> Json:
         events.mark_if_paused(calls[0], regardless=True)
     elif calls:
         with suppress(MigrationPendingError):
-            output = _respond(calls, given.name in host.TRAITS.listens)
+            is_a_check = calls[0].name == "PreToolUse" and calls[0].text("tool_name")
+            listens = given.name in host.TRAITS.listens
+            output = events.dispatch(calls[0]) if is_a_check else _respond(calls, listens)
     if "hookSpecificOutput" in output:
         output["hookSpecificOutput"]["hookEventName"] = given.name
     return host.answer(output)
@@ -42,7 +45,7 @@ def _respond(calls: list[Call], listens: bool) -> Json:
     # Nothing may be entered as shown at an event where the host would not show it.
     outputs = [output for output in map(events.dispatch, calls) if output] if listens else []
     if not listens:
-        events.mark_if_paused(first)
+        _follow(calls)
     if heard := [each for call in calls for each in _heard(call)]:
         capture.enter_heard(first.workspace(), heard)
     if first.name in _ENDING:
@@ -51,6 +54,18 @@ def _respond(calls: list[Call], listens: bool) -> Json:
         return next(iter(outputs), {})
     contexts = (shapes.text(o.get("hookSpecificOutput"), "additionalContext") for o in outputs)
     return first.output("\n".join(contexts))
+
+
+def _follow(calls: list[Call]) -> None:
+    """Guards must know what was done, even where nothing can be offered."""
+    from hotcold.hooks import guard  # A start can do without it.
+
+    events.mark_if_paused(calls[0])
+    for call in calls:
+        if call.name == "PostToolUse":
+            guard.after_tool(call)
+        elif call.name == "UserPromptSubmit" and not call.text("prompt").startswith(STOPPED):
+            guard.at_prompt(call)
 
 
 def _arrive(call: Call) -> None:

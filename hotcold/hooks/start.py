@@ -34,7 +34,7 @@ def session(call: Call) -> Json:
             home.last_good.keep(_place(call), block)
         lines = [warning, open_sessions.unanswered(ws), backups.loss(ws)]
         notices = [faults.pending(home.path), *(f"hotcold: {line}" for line in lines if line)]
-        notices += [following.notice(ws), news.of_former_project(ws)]
+        notices += [following.notice(ws), news.of_former_project(ws), news.of_waiting_guards(ws)]
         if (rules := news.of_rules(ws)) and call.tells_the_user:
             notices.append(rules)
         elif rules:

@@ -1,7 +1,7 @@
 """A turn or a session ends: read what was said."""
 
 from hotcold.history import capture, catch_up, housekeeping
-from hotcold.hooks import open_sessions
+from hotcold.hooks import guard, open_sessions
 from hotcold.hooks.call import Call, Json
 from hotcold.notes import news
 from hotcold.workspace import backups
@@ -15,6 +15,9 @@ def read(call: Call) -> Json:
     ws, unreadable, ending = call.workspace(), None, call.name == "SessionEnd"
     if not ending:
         open_sessions.note_answered(ws)
+    checked = guard.at_stop(call) if call.name == "Stop" else {}
+    if "decision" in checked:
+        return checked  # The turn goes on, and is read at its next Stop.
     if ws.capturing:
         catch_up.read_noted(ws.home, call.until)
     for path in call.transcripts:
@@ -34,4 +37,4 @@ def read(call: Call) -> Json:
     if unreadable:
         raise unreadable
     is_heard = call.name == "Stop" and call.tells_the_user
-    return call.output("", [news.of_rules(ws)]) if is_heard else {}
+    return call.output("", [checked.get("systemMessage"), news.of_rules(ws)]) if is_heard else {}

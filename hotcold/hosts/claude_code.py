@@ -10,18 +10,26 @@ from functools import cache
 from pathlib import Path
 
 from hotcold.core.paths import claude_code_folder
+from hotcold.hosts import shapes
 from hotcold.hosts.installed import NAME
 from hotcold.hosts.protocol import Command, Hooks, Served, Setup, served_entry, usual_entry
 from hotcold.hosts.shapes import Json
 
 _FIRST_WITH_SERVED_HOOKS = (2, 1, 118)
 _TOOL = ("agent_id", "tool_name")
-_ARGUMENTS = ("command", "file_path", "notebook_path", "offset", "limit", "pages")
+_TARGETS = ("command", "file_path", "notebook_path")
+_CHANGES = (*_TARGETS, "old_string", "new_string", "content", "new_source", "edits")
+_ARGUMENTS = (*_TARGETS, "offset", "limit", "pages", "run_in_background")
+_SWITCHES = ("is_interrupt", "stop_hook_active", "tool_input.run_in_background")
 # What the server answers: each event's matcher, and the fields that its handler reads.
 SERVED = {
     "SessionStart": ("compact|clear", ("source",)),
     "SubagentStart": (None, ("agent_id",)),
     "UserPromptSubmit": (None, ("agent_id", "prompt")),
+    "PreToolUse": (
+        "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+        (*_TOOL, *(f"tool_input.{name}" for name in _CHANGES)),
+    ),
     "PostToolUse": (
         "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
         (
@@ -31,7 +39,7 @@ SERVED = {
         ),
     ),
     "PostToolUseFailure": ("Bash|PowerShell", (*_TOOL, "error", "is_interrupt")),
-    "Stop": (None, ("last_assistant_message",)),
+    "Stop": (None, ("last_assistant_message", "stop_hook_active")),
     "SubagentStop": (None, ("agent_type", "agent_transcript_path", "last_assistant_message")),
     "PreCompact": (None, ()),
 }
@@ -50,7 +58,7 @@ def setup() -> Setup:
     moved, config = os.environ.get("CLAUDE_CONFIG_DIR"), Path(claude_code_folder())
     state, program = (config if moved else Path.home()) / ".claude.json", shutil.which("claude")
     served = {event: Served(only, served_entry(fields)) for event, (only, fields) in SERVED.items()}
-    hooks = Hooks(config / "settings.json", COMMANDS, entry, served=served)
+    hooks = Hooks(config / "settings.json", COMMANDS, entry, added=("PreToolUse",), served=served)
     if program and _is_too_old(program):
         events = {event: only for event, (only, _) in SERVED.items()} | dict.fromkeys(COMMANDS)
         hooks = hooks._replace(events=events, served={})
@@ -70,10 +78,14 @@ def filled_in(given: Json) -> Json:
     event: Json = {}
     for key, value in given.items():
         name, _, part = key.partition(".")
+        if key in _SWITCHES:
+            value = value in ("true", True)
+        elif key == "tool_input.edits":
+            value = shapes.items(shapes.part({"it": f'{{"edits": {value or 0}}}'}, "it"), "edits")
         if value and part:
             event.setdefault(name, {})[part] = value
         elif value:
-            event[name] = value == "true" if name == "is_interrupt" else value
+            event[name] = value
     return event
 
 

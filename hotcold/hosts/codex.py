@@ -25,11 +25,12 @@ TRAITS = Traits(
 _SERVED = {
     "SubagentStart": (None, ("agent_id",)),
     "UserPromptSubmit": (None, ("prompt",)),
+    "PreToolUse": ("^(Bash|apply_patch)$", ("tool_name", "tool_input")),
     "PostToolUse": (
         "^(Bash|apply_patch)$",
         ("tool_name", "tool_input", "tool_response", "tool_use_id"),
     ),
-    "Stop": (None, ("last_assistant_message",)),
+    "Stop": (None, ("last_assistant_message", "stop_hook_active")),
     "SubagentStop": (
         None,
         ("agent_id", "agent_type", "agent_transcript_path", "last_assistant_message"),
@@ -60,7 +61,11 @@ def setup() -> Setup:
         home.is_dir(),
         home / "config.toml",
         Hooks(
-            home / "hooks.json", events, entry, added=("PostToolUse", "SubagentStop"), served=served
+            home / "hooks.json",
+            events,
+            entry,
+            added=("PreToolUse", "PostToolUse", "SubagentStop"),
+            served=served,
         ),
         fields={"env_vars": variables},
         syntax="toml",
@@ -85,6 +90,10 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
     restated["agent_id"] = restated["agent_id"] or _subagent(event)
     command, output = text(part(event, "tool_input"), "command"), text(event, "tool_response")
     match event.get("hook_event_name"), event.get("tool_name"):
+        case "PreToolUse", "Bash":
+            yield from shapes.before(restated, [("Bash", {"command": command})])
+        case "PreToolUse", "apply_patch":
+            yield from shapes.before(restated, shapes.patched(command))
         case "PostToolUse", "Bash":
             tool = ("Bash", {"command": command})
             yield from shapes.after(restated, [tool], output, _has_failed(event))
@@ -211,8 +220,7 @@ def _shell(call: Json) -> Tool:
 
 
 def _edit(path: str, change: object) -> Tool:
-    old, new = (re.findall(rf"(?m)^[{sign}](.*)", text(change, "unified_diff")) for sign in "-+")
-    return shapes.edit(path, "\n".join(old), "\n".join(new))
+    return shapes.edit(path, *shapes.sides(text(change, "unified_diff")))
 
 
 def _path(url: str) -> str:

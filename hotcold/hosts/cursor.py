@@ -30,6 +30,8 @@ _NAMES = {
     "sessionEnd": "SessionEnd",
 }
 _TOOL_EVENTS = {
+    "preToolUse": "^(Shell|Write|Delete)$",
+    "stop": None,
     "postToolUse": "^(Shell|Read|Write|MCP:forget)$",
     "postToolUseFailure": "^Shell$",
     "afterFileEdit": None,
@@ -58,9 +60,21 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
         "cwd": re.sub(r"^/(?=[A-Za-z]:)", "", root) or os.path.expanduser("~"),
         "prompt": event.get("prompt"),
         "last_assistant_message": event.get("text"),
+        "mid_turn": name != "stop",
     }
     shell: list[Tool] = [("Bash", {"command": text(given, "command")})]
+    path = text(given, "file_path") or text(given, "path")
     match name, event.get("tool_name"):
+        case "preToolUse", "Shell":
+            yield from shapes.before(restated, shell)
+        case "preToolUse", "Write" | "Delete":
+            # Its reference does not name these keys.
+            whole = text(given, "content") or text(given, "contents")
+            change = shapes.edit(path, text(given, "old_string"), text(given, "new_string"))
+            yield from shapes.before(restated, [shapes.write(path, whole) if whole else change])
+        case "stop", _:
+            is_over = event.get("status") != "completed" or bool(event.get("loop_count"))
+            yield restated | {"hook_event_name": "Stop", "stop_hook_active": is_over}
         case "postToolUse", "Shell":
             result = part(event, "tool_output")
             printed = "\n".join(text(result, stream) for stream in ("output", "stdout", "stderr"))
@@ -71,18 +85,21 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
                 yield from shapes.after(restated, shell, text(event, "error_message"), True)
         case "postToolUse", "Read" | "Write":
             # Only for an offer. What was edited comes by afterFileEdit, which can make none.
-            path = text(given, "file_path") or text(given, "path")
             yield from shapes.after(restated, [("Read", {"file_path": path})])
         case "postToolUse", "MCP:forget":
             yield from shapes.after(restated, [("mcp__hotcold__forget", {})])
         case "afterFileEdit", _:
-            change = next(iter(items(event, "edits")), None)
-            old, new = text(change, "old_string"), text(change, "new_string")
+            first = next(iter(items(event, "edits")), None)
+            old, new = text(first, "old_string"), text(first, "new_string")
             yield from shapes.after(restated, [shapes.edit(text(event, "file_path"), old, new)])
         case _ if name in _NAMES:
             yield restated
 
 
 def answer(output: Json) -> Json:
+    if reason := shapes.denial(output):
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+    if "decision" in output:
+        return {"followup_message": output["reason"]}
     context = text(output.get("hookSpecificOutput"), "additionalContext")
     return {"additional_context": context} if context else {}

@@ -44,7 +44,7 @@ def _tools(name: str, given: Json) -> list[Tool]:
     match name:
         case "exec":
             # Its `success` is the tool's, and is not documented to be the command's.
-            return [("Bash", {"command": text(given, "command"), "run_in_background": True})]
+            return [("Bash", {"command": text(given, "command"), "no_status": True})]
         case "read":
             return [("Read", {"file_path": path})]
         case "write" | "edit":

@@ -27,12 +27,13 @@ def setup() -> Setup:
 
     settings = folder("GEMINI_CLI_HOME", "~") / ".gemini" / "settings.json"
     events: dict[str, str | None] = dict.fromkeys((*TRAITS.listens, "AfterAgent", "SessionEnd"))
+    events["BeforeTool"] = "^(write_file|replace|run_shell_command)$"
     events["AfterTool"] = "^(read_file|write_file|replace|run_shell_command)$"
     return Setup(
         "Gemini CLI",
         settings.exists() or settings.with_name("tmp").is_dir(),  # Antigravity has the folder too.
         settings,
-        Hooks(settings, events, entry),
+        Hooks(settings, events, entry, added=("BeforeTool",)),
         syntax="jsonc",
         # With --prompt, it offers the model no tool that would need approval.
         allowed=(("tools", "allowed"), f"mcp_{NAME}_"),
@@ -53,16 +54,23 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
         case "AfterAgent":
             reply = text(event, "prompt_response")
             yield restated | {"hook_event_name": "Stop", "last_assistant_message": reply}
+        case "BeforeTool":
+            tool = _tool(text(event, "tool_name"), part(event, "tool_input"))
+            yield from shapes.before(restated, [tool])
         case "AfterTool":
             tool = _tool(text(event, "tool_name"), part(event, "tool_input"))
             result = text(part(event, "tool_response"), "llmContent")
-            yield from shapes.after(restated, [tool], *_outcome(tool, result))
+            output, failed = _outcome(tool, result)
+            failed = failed or bool(part(event, "tool_response").get("error"))
+            yield from shapes.after(restated, [tool], output, failed)
         case "SessionStart" | "SessionEnd":
             yield restated
 
 
 def answer(output: Json) -> Json:
     """Gemini escapes every < and >, and puts tags of its own around the text."""
+    if reason := shapes.denial(output):
+        return {"decision": "deny", "reason": reason}
     if context := text(output.get("hookSpecificOutput"), "additionalContext"):
         context = re.sub(r'(?m)^<hotcold (project=".*")>$', r"hotcold, \1", context)
         context = re.sub(r"(?m)\n^</hotcold>$", "", context)
@@ -123,7 +131,9 @@ def _tool(name: str, given: Json) -> Tool:
             return "Bash", {**given, "run_in_background": given.get("is_background")}
         case "read_file":
             return "Read", {"file_path": text(given, "file_path")}
-        case "write_file" | "replace":
+        case "write_file":
+            return shapes.write(text(given, "file_path"), text(given, "content"))
+        case "replace":
             return shapes.edit(*(text(given, n) for n in ("file_path", "old_string", "new_string")))
     return re.sub(r"^mcp_([^_]+)_", r"mcp__\1__", name), given
 

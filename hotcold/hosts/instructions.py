@@ -49,6 +49,9 @@ class Instructions:
             )
         return wanted in self._commands
 
+    def with_word(self, word: str) -> list[str]:
+        return [item for item in items(self._text) if word in item] if word in self._text else []
+
     def says(self, note: str) -> bool:
         ours = _rough(note[:2000])
         if not ours or len(ours & self._vocabulary) < len(ours) / 2:
@@ -69,21 +72,21 @@ class Instructions:
             paths.append(os.path.join(config, "CLAUDE.md"))
             rules.append(os.path.join(config, "rules"))
             if not os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY"):
-                index = _read(
+                index = read(
                     os.path.join(config, "projects", slug(self._root), "memory", "MEMORY.md")
                 )
-        texts = {path: _read(path) for path in paths}
+        texts = {path: read(path) for path in paths}
         for path, text in list(texts.items()):
             for name in re.findall(r"(?<!\S)@([\w~./-]+\.md)\b", text)[:10] if "@" in text else ():
                 imported = os.path.join(os.path.dirname(path), os.path.expanduser(name))
-                texts[imported] = _read(imported)
+                texts[imported] = read(imported)
         found = [
             os.path.join(top, name)
             for each in rules
             for top, _, files in os.walk(each)
             for name in files
         ]
-        always = filter(_is_always_loaded, map(_read, sorted(found)[:_MOST_FILES]))
+        always = filter(_is_always_loaded, map(read, sorted(found)[:_MOST_FILES]))
         index = "\n".join(index.splitlines()[:_AUTO_MEMORY_LINES])
         return "\n\n".join(filter(None, [*texts.values(), *always, index]))[:_MOST_CHARS]
 
@@ -98,12 +101,20 @@ class Instructions:
     @cached_property
     def _passages(self) -> list[tuple[str, set[str]]]:
         """Each paragraph or item, and each sentence of one."""
-        items = re.split(r"\n[ \t]*(?:\n|(?=[#|])|[-*+] |\d+[.)] )", self._text)
-        parts = (p for item in items for p in (item, *re.split(r"(?<=[.!])\s+|(?<=。)", item)))
+        parts = (
+            p
+            for item in items(self._text)
+            for p in (item, *re.split(r"(?<=[.!])\s+|(?<=。)", item))
+        )
         return [(part, _rough(part)) for part in dict.fromkeys(parts) if len(part) < 2000]
 
 
-def _read(path: str) -> str:
+def items(text: str) -> list[str]:
+    """Its paragraphs, and the items of its lists."""
+    return re.split(r"(?:^|\n)[ \t]*(?:\n|(?=[#|])|[-*+] |\d+[.)] )", text)
+
+
+def read(path: str) -> str:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
     with open(path, encoding="utf-8-sig", errors="replace") as file:

@@ -6,7 +6,9 @@ from hotcold.hosts import shapes
 from hotcold.hosts.protocol import Command, Hooks, Setup, Traits, folder
 from hotcold.hosts.shapes import Json, Tool, part, text
 
-TRAITS = Traits(("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse"))
+TRAITS = Traits(
+    ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse"), shows_messages=True
+)
 
 
 def setup() -> Setup:
@@ -22,13 +24,16 @@ def setup() -> Setup:
 
 def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
     restated = shapes.picked(event, "source", "prompt", "agent_id", "scripted")
+    tools = _tools(text(event, "tool_name"), part(event, "tool_input"))
+    if event.get("hook_event_name") == "PreToolUse":
+        yield from shapes.before(restated, tools)
+        return
     if event.get("hook_event_name") != "PostToolUse":
         # All of the turn's replies, so that none of their citations is missed.
         for reply in shapes.items(event, "replies") or [""]:
             yield restated | {"last_assistant_message": reply}
         return
     result = part(event, "tool_response")
-    tools = _tools(text(event, "tool_name"), part(event, "tool_input"))
     # A command that was stopped has no status.
     is_stopped = event.get("tool_name") == "bash" and result.get("exit") is None
     output = shapes.STILL_RUNNING if is_stopped else text(result, "output")
@@ -46,7 +51,9 @@ def _tools(name: str, given: Json) -> list[Tool]:
             return [("Bash", {"command": text(given, "command")})]
         case "read":
             return [("Read", {"file_path": path})]
-        case "write" | "edit":
+        case "write":
+            return [shapes.write(path, text(given, "content"))]
+        case "edit":
             return [shapes.edit(path, text(given, "oldString"), text(given, "newString"))]
         case "apply_patch":
             return shapes.patched(text(given, "patchText"))

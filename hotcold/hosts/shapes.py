@@ -43,7 +43,8 @@ def words(holder: object, name: str) -> str:
 
 
 def picked(event: Json, *names: str) -> Json:
-    return {name: event.get(name) for name in ("hook_event_name", "session_id", "cwd", *names)}
+    usual = ("hook_event_name", "session_id", "cwd", "stop_hook_active")
+    return {name: event.get(name) for name in (*usual, *names)}
 
 
 def folder(variable: str, usual: str, env: Mapping[str, str] = os.environ) -> str:
@@ -54,23 +55,44 @@ def edit(path: str, old: str = "", new: str = "") -> Tool:
     return "Edit", {"file_path": path, "old_string": old, "new_string": new}
 
 
+def write(path: str, content: str) -> Tool:
+    return "Write", {"file_path": path, "content": content}
+
+
 def patched(patch: str) -> list[Tool]:
     """The files that a patch in OpenAI's `apply_patch` format changes."""
-    named = re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
-    return [edit(path) for path in named[:_MOST_FILES]]
+    parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
+    return [edit(path, *sides(hunks)) for path, hunks in zip(parts[1::2], parts[2::2], strict=True)]
+
+
+def sides(diff: str) -> tuple[str, str]:
+    """The lines that it takes out, and those that it puts in."""
+    old, new = ("\n".join(re.findall(rf"(?m)^[{sign}](.*)", diff)) for sign in "-+")
+    return old, new
+
+
+def before(event: Json, tools: list[Tool]) -> Iterator[Json]:
+    """The hook's event for one call, which is about to do all of this."""
+    for name, _ in tools[:1]:
+        yield {**event, "hook_event_name": "PreToolUse", "tool_name": name, "tools": tools}
+
+
+def denial(output: Json) -> str:
+    """Why a call is stopped, if it is."""
+    return text(output.get("hookSpecificOutput"), "permissionDecisionReason")
 
 
 def after(event: Json, tools: list[Tool], output: str = "", failed: bool = False) -> Iterator[Json]:
     """The hook's event for each of these calls, which have ended."""
     name, field = ("PostToolUseFailure", "error") if failed else ("PostToolUse", "tool_response")
-    for tool, arguments in tools:
+    for tool, arguments in tools[:_MOST_FILES]:
         call = {"hook_event_name": name, "tool_name": tool, "tool_input": arguments}
         yield {**event, **call, field: output}
 
 
 def ended(key: str, tools: list[Tool], output: str = "", failed: bool = False) -> Iterator[Json]:
     """A transcript's events for each of these calls, which the host knows by one `key`."""
-    for place, (tool, arguments) in enumerate(tools):
+    for place, (tool, arguments) in enumerate(tools[:_MOST_FILES]):
         own = f"{key}:{place}" if place else key
         yield {"kind": "call", "key": own, "tool": tool, "arguments": arguments}
         yield {"kind": "result", "key": own, "text": output, "failed": failed}

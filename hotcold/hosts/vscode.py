@@ -19,12 +19,16 @@ def setup() -> Setup:
 
     profile = application_data() / "Code" / "User"
     # Only the runtime has SessionEnd. At Stop, it may not have written the last reply yet.
-    events = dict.fromkeys((*TRAITS.listens, "UserPromptSubmit", "Stop", "SessionEnd"))
+    events = dict.fromkeys(
+        (*TRAITS.listens, "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd")
+    )
     return Setup(
         "VS Code",
         profile.is_dir(),
         profile / "mcp.json",
-        Hooks(user(".copilot", "hooks", "hotcold.json"), events, grouped=False),
+        Hooks(
+            user(".copilot", "hooks", "hotcold.json"), events, grouped=False, added=("PreToolUse",)
+        ),
         syntax="jsonc",
         servers="servers",
         fields={"type": "stdio"},
@@ -34,13 +38,15 @@ def setup() -> Setup:
 def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
     restated = shapes.picked(event, "prompt", "agent_id")
     restated["transcript_path"] = text(event, "transcript_path") or _transcript(event, env)
-    if event.get("hook_event_name") == "PostToolUse":
-        tools = _tools(text(event, "tool_name"), event.get("tool_input"))
+    tools = _tools(text(event, "tool_name"), event.get("tool_input"))
+    if event.get("hook_event_name") == "PreToolUse":
+        yield from shapes.before(restated, tools)
+    elif event.get("hook_event_name") == "PostToolUse":
         result = text(part(event, "tool_result"), "text_result_for_llm")
         yield from shapes.after(restated, tools, *_outcome(result or text(event, "tool_response")))
     elif event.get("hook_event_name") == "SessionEnd":
         # The runtime writes its last lines after this, so the episode must stay open for them.
-        yield restated | {"hook_event_name": "Stop"}
+        yield restated | {"hook_event_name": "Stop", "mid_turn": True}
     elif not event.get("tool_name"):
         yield restated
 
@@ -53,7 +59,9 @@ def _transcript(event: Json, env: Mapping[str, str]) -> str:
 
 
 def answer(output: Json) -> Json:
-    """VS Code's agent reads Claude Code's field, and the runtime only this one."""
+    """VS Code's agent reads `hookSpecificOutput`, and the runtime the fields beside it."""
+    if "decision" in output:
+        return output | {"hookSpecificOutput": {"hookEventName": "Stop", **output}}
     context = text(output.get("hookSpecificOutput"), "additionalContext")
     return output | {"additionalContext": context} if context else output
 
@@ -86,7 +94,8 @@ def events(line: Json, first: Json) -> Iterator[Json]:
                 yield from shapes.ended(f"{key}:more", tools[1:])
                 yield {"kind": "call", "key": key, "tool": tools[0][0], "arguments": tools[0][1]}
         case "tool.execution_complete":
-            output, failed = _outcome(text(part(data, "result"), "content"))
+            said = text(part(data, "result"), "content") or text(part(data, "error"), "message")
+            output, failed = _outcome(said)
             failed = failed or not data.get("success")
             yield {"kind": "result", "key": key, "text": output, "failed": failed}
 
@@ -96,19 +105,23 @@ def _tools(name: str, arguments: object) -> list[Tool]:
     patch = arguments if isinstance(arguments, str) and not given else text(given, "input")
     match name.lower():
         case "run_in_terminal":
-            # Its exit status is not given, so it is not known to have passed.
-            return [("Bash", {"command": text(given, "command"), "run_in_background": True})]
+            ran = {"no_status": True, "run_in_background": given.get("isBackground")}
+            return [("Bash", {"command": text(given, "command"), **ran})]
         case "bash" | "powershell":
             return [("Bash", {"command": text(given, "command")})]
         case "read_file" | "read" | "view":
             return [("Read", {"file_path": text(given, "filePath") or text(given, "path")})]
-        case "create_file" | "insert_edit_into_file" | "replace_string_in_file":
+        case "create_file":
+            return [shapes.write(text(given, "filePath"), text(given, "content"))]
+        case "insert_edit_into_file" | "replace_string_in_file":
             return [_edit(given)]
         case "multi_replace_string_in_file":
             return list(map(_edit, items(given, "replacements")))
         case "apply_patch" | "edit" if patch:
             return shapes.patched(patch)
-        case "edit" | "write" | "create":
+        case "write" | "create":
+            return [shapes.write(text(given, "path"), text(given, "file_text"))]
+        case "edit":
             return [shapes.edit(*(text(given, name) for name in ("path", "old_str", "new_str")))]
     ours = re.fullmatch(r"(?:mcp_hotcold_|hotcold-)(\w+)", name)
     return [(f"mcp__hotcold__{ours[1]}", given)] if ours else []
@@ -124,4 +137,5 @@ def _outcome(result: str) -> tuple[str, bool]:
 
 
 def _edit(given: object) -> Tool:
-    return shapes.edit(*(text(given, name) for name in ("filePath", "oldString", "newString")))
+    new = text(given, "newString") or text(given, "code")
+    return shapes.edit(text(given, "filePath"), text(given, "oldString"), new)

@@ -66,7 +66,7 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
         found += _governing(ws, milestones.asked_for(prompt))
         found += prompt_matches.on_prompt(ws, prompt, asked) if asked else []
     if reminder and (named := reminder.memory):
-        # What is being taken back is not also given as true.
+        # The reminder quotes it, and what is being taken back is not also given as true.
         found = [(m, reason) for m, reason in found if m.id != named.id and not m.is_talk]
     return _offer(ws, chat, "prompt", found, about=prompt, beside=last_work, reminder=reminder)
 
@@ -199,6 +199,8 @@ def _offer(
     screen, sound = Screen(ws), dict[int, Found]()
     for matched, reason in found:
         unreviewed = matched.status == "candidate" and matched.source != MODEL
+        if unreviewed and any(map(screen.rules.forbid, matched.content.split("`")[3::2])):
+            continue
         if len(sound) < most and (ws.may_inject(matched) or unreviewed):
             for memory in screen.passed(matched):
                 if not ws.has_said(memory):

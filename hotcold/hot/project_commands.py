@@ -27,6 +27,8 @@ def latest(ws: Workspace) -> list[Check]:
 
 def lines(ws: Workspace, screen: Screen) -> list[Line]:
     checks = latest(ws)
+    banned = set(filter(screen.rules.forbid, {check.command for check in checks}))
+    checks = [check for check in checks if check.command not in banned]
     found = {purpose: _usual([c for c in checks if c.purpose == purpose]) for purpose in _VERBS}
     parts = [
         f"{_VERBS[purpose]} with `{command}`"

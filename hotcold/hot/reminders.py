@@ -1,5 +1,6 @@
 """Asks the assistant, in one line, to save what a prompt says that may outlast the task."""
 
+import re
 from typing import NamedTuple
 
 from hotcold.core import paths, text, times
@@ -16,6 +17,14 @@ from hotcold.workspace import Workspace
 # How far below the classifier's threshold a sentence may be, if an earlier one bears on it.
 _ALLOWANCE = 1.0
 _TURNS_COMPARED, _QUOTED_CHARS = 12, 140
+# What the assistant did, said back to it, or what it was already told.
+_REPROACH = (
+    r"(?i)\bwhy (?:did|are|do|would)(?:n['’]?t)? you\b|\bI (?:already |just )?(?:told|asked) you\b"
+    r"|\bhow many times\b"
+    r"|\byou(?:['’]ve|['’]re| have| are)? (?:keep|still|forgot|didn['’]?t|ignored)\b"
+    r"|\byou(?=(?:['’]ve| have| just)? (?:\w+ed|ran|did|wrote|made|left|put)\b[^.]{0,80}\bagain\b)"
+    r"|你又|你怎么|你怎麼|我[说說]过|我說過"
+)
 
 
 class Said(NamedTuple):
@@ -31,11 +40,14 @@ class Heard(NamedTuple):
 
 
 def for_prompt(ws: Workspace, prompt: str) -> Heard:
+    if rule := _complained_of(ws, prompt):
+        return Heard(_naming("broken" if rule.guard else "unguarded", rule), rule)
     if not (noticed := lasting.best(prompt)):
         return Heard()
     is_near = noticed.margin >= -_ALLOWANCE
     if note := _taken_back(ws, prompt, is_noticed=is_near):
-        return Heard(_line("reverses", note, id=note.label, words=_quoted(note.content)))
+        is_a_change = conflicts.announces_change(speech.own_words(prompt)[:600])
+        return Heard(_naming("reverses" if is_a_change else "bears", note))
     if not is_near or _is_kept_anyway(ws, prompt, noticed.sentence):
         return Heard()
     restated = _restated(ws, noticed.sentence)
@@ -48,6 +60,8 @@ def for_prompt(ws: Workspace, prompt: str) -> Heard:
 
 _REASONS = {
     "reverses": "The prompt may take this note back.",
+    "bears": "The prompt may change this note, or insist on it.",
+    **dict.fromkeys(("broken", "unguarded"), "The prompt may say that this rule was broken."),
     "repeats": "The prompt repeats one of an earlier session.",
     "lasts": "The prompt may say something that lasts.",
 }
@@ -55,6 +69,19 @@ _REASONS = {
 
 def _line(kind: str, note: Memory | None, **values: str) -> Line:
     return Line(paths.resource(f"reminders/{kind}.md").format(**values), note, _REASONS[kind])
+
+
+def _naming(kind: str, note: Memory) -> Line:
+    return _line(kind, note, id=note.label, words=_quoted(note.content))
+
+
+def _complained_of(ws: Workspace, prompt: str) -> Memory | None:
+    """A rule on the subject of a reproach. Whoever announces a change is not insisting on one."""
+    said = speech.own_words(prompt)[:600]
+    if not re.search(_REPROACH, said) or conflicts.announces_change(said):
+        return None
+    notes = disputes.on_subject(ws, re.sub(_REPROACH, " ", said), loosely=True)
+    return next((note for note in notes if note.guard or note.memory_type == "preference"), None)
 
 
 def _quoted(words: str) -> str:

@@ -4,6 +4,7 @@ from functools import partial
 
 from hotcold.core import project as projects
 from hotcold.core.model import Memory
+from hotcold.guards.teaching import Rules
 from hotcold.hosts.instructions import Instructions
 from hotcold.hot import render
 from hotcold.notes.doubts import Doubts
@@ -14,6 +15,7 @@ class Screen:
     def __init__(self, ws: Workspace) -> None:
         self.doubts = Doubts(ws)
         self.entries = render.Entries(partial(self.doubts.of, dated=True), ws.is_a_teammates)
+        self.rules = Rules(ws, lambda word: self._files.with_word(word) if self._files else ())
         self._said: dict[int, bool] = {}
         self._files: Instructions | None = None
         # A person who names a project is asking what a session in its folder gets.

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from hotcold.core.filters import Filters
+from hotcold.core.git import TRUNKS
 from hotcold.core.model import NOTE_TYPES, Memory
-from hotcold.history.handoff import TRUNKS
 from hotcold.hot import salience, tier
 from hotcold.store.sessions import Session
 from hotcold.workspace import Workspace

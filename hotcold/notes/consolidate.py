@@ -35,6 +35,7 @@ def plan(ws: Workspace) -> list[Group]:
                 other
                 for other in near[lead]
                 if taken.isdisjoint((lead, other))
+                and not notes[other].guard
                 and claims[other].terms <= claims[lead].terms
                 and likeness.restates(claims[lead], claims[other])
                 and (notes[other].memory_type == "preference")

@@ -18,7 +18,7 @@ from hotcold.core.model import (
     Memory,
     choice,
 )
-from hotcold.notes import approval, disputes, staleness
+from hotcold.notes import approval, disputes, guarding, staleness
 from hotcold.notes.staleness import Staleness
 from hotcold.store.forgotten import SAID, Mark, digest
 from hotcold.store.memories import Change
@@ -76,6 +76,11 @@ def update(
         if not values:
             return memory
         require_own_rule(ws, memory)
+        kind, guard = (values.get(n, getattr(memory, n)) for n in ("memory_type", "guard"))
+        guarding.check_change(ws, memory, kind, guard)
+        if "scope" in values:
+            guarding.require_not_strict(ws, memory)
+        was_strict = ws.store.guards.mode(memory) == "strict"
         if "scope" in values and memory.shared_as:
             raise InputError(
                 f"{memory.label} is shared. Run `hotcold unshare {memory.label}` first."
@@ -88,6 +93,8 @@ def update(
         if made_personal:
             ws.store.memories.release(memory)
         earlier = {name: getattr(memory, name) for name in values}
+        if memory.guard and "guard" in values:
+            earlier["guard"] = memory.guard.as_dict()
         if "scope" in values:
             earlier |= {"project": memory.project} if memory.project else {}
             values["scope_id"] = ws.ensure_scope(values["scope"])
@@ -97,6 +104,8 @@ def update(
         if "content" in values and memory.discredited:
             values |= {"verdict": None, "trust": 1.0}
         after = change(ws, memory, "edited", earlier, **values, **grounds)
+        if "guard" in values:
+            guarding.take_up(ws, after, strict=was_strict)
         if "scope" in values:
             ledger.carry_over(ws, memory, after)
         if not values.keys().isdisjoint(("content", "scope", "memory_type")):
@@ -149,6 +158,8 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
         memory = ws.require(memory_id)
         if rating != "useful":
             require_own_rule(ws, memory)
+        if rating in ("outdated", "wrong"):
+            guarding.require_not_strict(ws, memory)
         values: dict[str, Any] = {"verdict": rating, "trust": _TRUST_AFTER.get(rating)}
         if rating == "useful":
             ledger.note_used(ws, "useful", [memory.id])
@@ -166,8 +177,23 @@ def approved(ws: Workspace, memory: Memory, command: str) -> Memory:
     approval.require_the_user(ws, memory, command)
     if memory.source == REPOSITORY:
         memory = change(ws, memory, "approved", source=APPROVED)
+        guarding.approve(ws, memory)
         disputes.check(ws, memory.id)
     return memory
+
+
+def set_guard_mode(ws: Workspace, memory_id: IdLike, mode: str) -> Memory:
+    """The user's own order, for themselves. To turn on a repository's guard approves its note."""
+    mode = choice("mode", mode, ("on", "strict", "off"))
+    with ws.store.write():
+        if not (memory := ws.require(memory_id)).guard:
+            raise InputError(f"{memory.label} has no guard. `hotcold guard set` gives it one.")
+        if mode == "strict" and memory.guard.finish:
+            raise InputError("A guard at the end of a turn cannot be strict, or it would loop.")
+        memory = memory if mode == "off" else approved(ws, memory, "guard on")
+        ws.store.guards.set_mode(memory, mode)
+        ws.store.memories.note(memory.id, Change(ws.now, f"guard {mode}", ws.source, {}))
+        return memory
 
 
 def require_own_rule(ws: Workspace, memory: Memory) -> None:

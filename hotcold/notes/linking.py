@@ -4,7 +4,7 @@ from typing import Any
 
 from hotcold.core.errors import InputError, NotFoundError
 from hotcold.core.model import RELATIONS, IdLike, Memory, Usage, choice
-from hotcold.notes import editing
+from hotcold.notes import editing, guarding
 from hotcold.store.links import Link
 from hotcold.workspace import Workspace, ledger, usage
 
@@ -58,6 +58,7 @@ def _supersede(ws: Workspace, new: Memory, old: Memory) -> None:
     if new.status != "active":
         raise InputError(f"{new.label} is {new.status}, so it cannot supersede another memory.")
     editing.require_own_rule(ws, old)
+    guarding.require_not_strict(ws, old)
     if new.scope_id != old.scope_id and (new.scope != "global" or old.owner != ws.user):
         raise InputError(
             f"{old.label} is seen where {new.label} is not, and would be lost there. "

@@ -36,6 +36,8 @@ def keep(
         "closes": [f"d{parse_id(task, 'd')}" for task in tasks],
         "pin": pin,
     }
+    if guard := fields.guard(note.get("guard") or {}):
+        note["guard"] = guard.as_dict()
     if note.get("scope") == "agent":
         ws.require_agent()
     uid = f"{int(ws.now * 1000):012x}{os.urandom(10).hex()}"

@@ -9,7 +9,7 @@ from hotcold.core import fields
 from hotcold.core.errors import StoreError
 from hotcold.core.model import MAX_FILES, MAX_TAGS, Clock, Memory
 from hotcold.core.text import conflicts, hiding, likeness
-from hotcold.notes import deferred, disputes, editing, linking, staleness
+from hotcold.notes import deferred, disputes, editing, guarding, linking, staleness
 from hotcold.workspace import Workspace, ledger
 
 _MOST_NOTICES = 3
@@ -33,6 +33,9 @@ class Saved(NamedTuple):
     near: Sequence[Memory] = ()
     hint: str | None = None
     corrects_shared: bool = False
+    has_new_guard: bool = False
+    # Those that it supersedes, and whose guards it has none in place of.
+    unguarded: Sequence[Memory] = ()
 
 
 def remember(
@@ -48,7 +51,7 @@ def remember(
     """`queued_as` is the uid of a note from the outbox."""
     given = {"tags": (), **fields.checked(told)}
     given["files"] = staleness.files(ws, given.get("files"), given.get("memory_type"))
-    scope = given.pop("scope", None)
+    scope, guard = given.pop("scope", None), given.pop("guard", None)
     text, replaced = fields.content(content), fields.ids("supersedes", supersedes)
     if ws.session and (private := ws.store.sessions.private_marks(ws.session)):
         masked = hiding.masker(private)
@@ -56,13 +59,16 @@ def remember(
     given |= staleness.of_note(ws, text, given["files"])
     hint = other_projects.near_name(ws)
     # A plain note changes only its own project.
-    is_plain = not (replaced or pin or closes or scope)
+    is_plain = not (replaced or pin or closes or scope or guard)
     hosted = ws.stored_session()
     is_first_work = bool(hosted and hosted.host_pid and hosted.tick is None)
     writing = ledger.working(ws, durable=True, personal=is_first_work)
     with writing if is_plain else ws.store.write():
         olds = [ws.require(number) for number in replaced]
         draft = _draft(ws, text, given, scope, olds[0] if olds else None)._replace(uid=queued_as)
+        if guard and not (olds or "memory_type" in given):
+            draft = draft._replace(memory_type="preference")
+        guarding.check_change(ws, draft, draft.memory_type, guard)
         twin = ws.store.memories.same_text(draft)
         if twin and twin.id in replaced and twin.content != text:
             twin = None
@@ -73,8 +79,12 @@ def remember(
         memory = (
             _reinforce(ws, twin, draft, given)
             if twin
-            else ws.store.memories.add([draft], deliberately=True)[0]
+            else ws.store.memories.add([draft._replace(guard=guard)], deliberately=True)[0]
         )
+        if guard and twin:
+            memory = editing.update(ws, memory.id, guard=guard)
+        elif guard:
+            guarding.take_up(ws, memory)
         if not (page and page.kinds[memory.id]):
             # Saving what it was just shown must not keep a note hot for ever.
             _start_trial(ws, page, memory, None if twin else clock)
@@ -90,7 +100,11 @@ def remember(
     redacted = text.strip() != content.strip()
     # After the commit, so that no writer waits for this search, and its failure undoes nothing.
     saved = Saved(memory, bool(twin), redacted, replaced, [], [], closed, hint=hint)
-    saved = saved._replace(corrects_shared=any(old.shared_as for old in olds))
+    saved = saved._replace(
+        corrects_shared=any(old.shared_as for old in olds),
+        has_new_guard=bool(guard),
+        unguarded=[old for old in olds if old.guard and not memory.guard],
+    )
     with suppress(StoreError):
         saved = saved._replace(memory=ws.visible([memory.id]).get(memory.id, memory))
         saved = _compared(ws, saved)
@@ -104,7 +118,8 @@ def _draft(
     draft = draft._replace(author=ws.user or None)
     if old:
         # A correction is the same kind of note, in the same place, unless the caller says not.
-        kept = fields.OPTIONS.keys() - {"scope"}
+        # The old guard might stop just what the new rule asks for.
+        kept = fields.OPTIONS.keys() - {"scope", "guard"}
         draft = draft._replace(**{name: getattr(old, name) for name in kept})
     draft = draft._replace(**{name: value for name, value in given.items() if value})
     if old and not scope:

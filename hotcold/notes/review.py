@@ -13,7 +13,7 @@ from hotcold.core.model import (
     whole_number,
 )
 from hotcold.core.text import likeness
-from hotcold.notes import approval, disputes, editing, previews
+from hotcold.notes import approval, disputes, editing, guarding, previews
 from hotcold.store.forgotten import REJECTED, Mark, digest, of_sentence
 from hotcold.store.links import Link
 from hotcold.store.memories import Change
@@ -85,6 +85,9 @@ def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Mem
     """It becomes an ordinary note, on trial. With `content`, it is reworded first."""
     with ws.store.write():
         memory = ws.require(memory_id)
+        is_in_effect = memory.status == "active" and not _is_held_back(memory)
+        if is_in_effect and not content and guarding.approve(ws, memory):
+            return memory
         editing.require_own_rule(ws, memory)
         approval.require_the_user(ws, memory, "approve")
         if memory.status not in ("candidate", "rejected") and not _is_held_back(memory):
@@ -97,6 +100,7 @@ def approve(ws: Workspace, memory_id: IdLike, content: str | None = None) -> Mem
         pinned = memory.pinned or (source == APPROVED and approval.replaces_a_pin(ws, memory))
         values = {"status": "active", "trust": 1.0, "source": source, "pinned": pinned}
         memory = editing.change(ws, memory, "approved", None, **values)
+        guarding.approve(ws, memory)
         disputes.check(ws, memory.id)
         return memory
 
@@ -119,6 +123,7 @@ def reject(ws: Workspace, memory_id: IdLike) -> Memory:
         captured = memory.source in ("capture", MODEL, REPOSITORY) and memory.status == "active"
         if memory.status != "candidate" and not (captured and memory.memory_type != "conversation"):
             raise InputError(f"{memory.label} is not a candidate or a captured rule.")
+        guarding.require_not_strict(ws, memory)
         marks = (digest(REJECTED, each) for each in (memory.uid, memory.content))
         ws.store.forgotten.add(Mark(mark, memory.scope_id, ws.now) for mark in marks)
         return editing.change(ws, memory, "rejected", status="rejected", pinned=False)
@@ -134,7 +139,7 @@ def said_again(ws: Workspace, note: Memory) -> None:
 def doubt(ws: Workspace, rule: Memory) -> None:
     """Send a captured rule back for review, unless someone has vouched for it. Call in a write."""
     history = ws.store.memories.history(rule.id)
-    if not rule.pinned and all(change.source == "capture" for change in history):
+    if not (rule.pinned or rule.guard) and all(change.source == "capture" for change in history):
         editing.change(ws, rule, "doubted", status="candidate", trust=FIRST_CONFIDENCE)
         ws.store.memories.flag(rule.id, UNTOLD)
 

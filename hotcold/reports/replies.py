@@ -1,5 +1,6 @@
 """The compact text that tools answer in, and that the command line prints."""
 
+import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +8,14 @@ from hotcold.assist import spending
 from hotcold.cold import graph
 from hotcold.cold.reading import Detail, Fetched
 from hotcold.core import text, times
-from hotcold.core.model import Memory
+from hotcold.core.model import Guard, Memory
 from hotcold.forgetting.forget import Forgotten, Preview
 from hotcold.forgetting.purging import Purge
+from hotcold.guards import wording
 from hotcold.hot.block import Context
 from hotcold.notes.consolidate import Group
 from hotcold.notes.remember import Saved
-from hotcold.reports import why
+from hotcold.reports import rules, why
 from hotcold.reports.listing import doubts_in, line
 from hotcold.store.links import Link
 from hotcold.workspace import Workspace
@@ -44,6 +46,11 @@ def saved(ws: Workspace, result: Saved) -> str:
         lines.append(f"It is not hot. {why.reason(ws.beside(memory), context, memory)}")
     if result.superseded:
         lines.append(f"It supersedes {labels(result.superseded)}.")
+    for gone in result.unguarded:
+        stopped = wording.described(gone.guard or Guard())
+        lines.append(f"{gone.label} stopped {stopped}. If that still holds, give this one a guard.")
+    if result.has_new_guard:
+        lines += rules.on_guard(ws, memory)
     if result.corrects_shared:
         lines.append(f"That was shared: `hotcold share {memory.label}` passes the correction on.")
     if result.closed:
@@ -72,12 +79,17 @@ def saved(ws: Workspace, result: Saved) -> str:
     return "\n".join([*lines, *_pin_warning(ws, memory)])
 
 
-def updated(before: Memory, after: Memory) -> str:
-    if before.scope_id == after.scope_id:
-        return f"Updated {after.label}." if after != before else f"{after.label} is so already."
-    return text.one_line(
-        f"Updated {after.label}, and moved it to {after.project or f'the {after.scope} scope'}."
-    )
+def updated(ws: Workspace, before: Memory, after: Memory) -> str:
+    if before == after:
+        return f"{after.label} is so already."
+    place = after.project or f"the {after.scope} scope"
+    moved = f", and moved it to {place}" if before.scope_id != after.scope_id else ""
+    lines = [text.one_line(f"Updated {after.label}{moved}.")]
+    if before.guard != after.guard:
+        lines += rules.on_guard(ws, after) or ["It has no guard now."]
+    elif after.guard and before.content != after.content:
+        lines.append(f"Its guard is unchanged, and stops {wording.described(after.guard)}.")
+    return "\n".join(lines)
 
 
 def placed(ws: Workspace, verb: str, memory: Memory) -> str:
@@ -154,7 +166,7 @@ def _holders(purge: Purge) -> str:
 def approved(ws: Workspace, memory: Memory) -> str:
     rivals = doubts_in(ws).with_rivals(memory)[1:]
     if not rivals:
-        return f"Approved {memory.label}."
+        return "\n".join([f"Approved {memory.label}.", *rules.on_guard(ws, memory)])
     said = f"Approved {memory.label}. Sessions get it beside these, which it may conflict with:"
     return "\n".join([said, *(line(ws, rival) for rival in rivals)])
 
@@ -197,6 +209,7 @@ def candidates(ws: Workspace, found: list[Memory]) -> str:
             # No one should approve a text of which they saw only the start.
             text.one_line(m.content) if m.shared_as else text.clip(text.one_line(m.content), 400),
             m.shared_as or f"confidence {m.trust:.2f}",
+            m.guard and f"its guard stops {wording.described(m.guard)}",
         )
         for m in found
     )
@@ -260,6 +273,9 @@ def hot_status(status: dict[str, Any], *, entries: bool = True) -> str:
         lines.append(f"Left out: {_counts(status['left_out'])}.")
     if restated := [f"{ours} (as {theirs})" for ours, theirs in status["restated"].items()]:
         lines.append(f"Said already: {text.clip(', '.join(restated), 200)}.")
+    if (guards := status["guards"])["checked"] or guards["waiting"]:
+        waiting = f" {guards['waiting']:,} more wait for approval." if guards["waiting"] else ""
+        lines.append(f"Guards: {guards['checked']:,} in force; {rules.tally(guards)}.{waiting}")
     if status["uses"]:
         lines.append(
             f"Hit rate: {status['hit_rate']:.0%} ({status['hits']} of "
@@ -309,6 +325,7 @@ def _in_full(ws: Workspace, detail: Detail) -> str:
         memory.owner not in ("", memory.author) and f"saved by {memory.owner}",
         times.minute(memory.created_at),
         memory.pinned and "pinned",
+        memory.guard and f"guard: {json.dumps(memory.guard.as_dict(), ensure_ascii=False)}",
         memory.tags and f"tags: {', '.join(memory.tags)}",
         memory.files and f"files: {', '.join(memory.files)}",
         *doubts_in(ws).of(memory),

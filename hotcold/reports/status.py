@@ -9,7 +9,7 @@ from hotcold.core.model import Usage
 from hotcold.hot import selection
 from hotcold.hot.block import Context
 from hotcold.hot.selection import Contender
-from hotcold.reports import trends
+from hotcold.reports import rules, trends
 from hotcold.workspace import Workspace
 
 
@@ -38,6 +38,7 @@ def hot_tier(ws: Workspace) -> dict[str, Any]:
         "left_out": dict(Counter(c.claim for c in context.left_out)),
         "restated": {c.memory.label: twin.label for c, twin in context.restated},
         "warning": context.pin_warning(),
+        "guards": rules.totals(ws),
         "sessions": len(sessions),
         "uses": uses,
         "hits": hits,

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from hotcold.core import text, times
 from hotcold.core.filters import Filters
-from hotcold.core.model import GLOBAL_UNASKED, NOTE_TYPES, RULE_FROM_BACKFILL, Memory
+from hotcold.core.model import GLOBAL_UNASKED, NOTE_TYPES, RULE_FROM_BACKFILL, Memory, parse_id
 from hotcold.core.text import likeness
 from hotcold.history.talk import speech
 from hotcold.hot.block import Context
 from hotcold.notes import deferred
 from hotcold.notes.doubts import Doubts
+from hotcold.reports.rules import guarded
 from hotcold.store.search import any_of
 from hotcold.workspace import Workspace
 
 KINDS = {
     "conflict": "Conflicts",
+    "overridden": "Guards that are mostly overridden",
     "everywhere": "The same rule in several projects",
     "global": "Rules that became global without being asked to",
     "old": "Rules that were taken from old transcripts",
@@ -48,8 +50,8 @@ class Item(NamedTuple):
 
 def items(ws: Workspace) -> list[Item]:
     doubts = Doubts(ws, _CHECK_SECONDS)
-    rules = [*_conflicts(doubts), *_everywhere(ws), *_unconfirmed(ws)]
-    return [*rules, *_stale(ws, doubts), *_unused(ws), *_done(ws)]
+    found = [*_conflicts(doubts), *_overridden(ws), *_everywhere(ws), *_unconfirmed(ws)]
+    return [*found, *_stale(ws, doubts), *_unused(ws), *_done(ws)]
 
 
 def described(found: list[Item], *, for_model: bool) -> str:
@@ -86,6 +88,28 @@ def _conflicts(doubts: Doubts) -> Iterator[Item]:
         reason = f"Sessions get both, marked, until this is settled. {new} is the newer."
         remedies = [replace, _rating(f"If {old} is right", new, "wrong"), both]
         yield Item("conflict", [new, old], [newer.content, older.content], reason, remedies)
+
+
+def _overridden(ws: Workspace) -> Iterator[Item]:
+    for rule in guarded(ws):
+        label = rule["id"]
+        # A guard that was changed since has a clean slate.
+        history = ws.store.memories.history(parse_id(label))
+        since = max(
+            (c.at for c in history if "guard" in c.detail or c.action == "guard on"), default=0
+        )
+        outcomes = [stop["outcome"] for stop in rule["stops"] if stop["at"] > times.iso(since)]
+        overridden = outcomes.count("overridden")
+        if rule["mode"] == "on" and overridden >= 2 and 2 * overridden > len(outcomes):
+            remedies = [
+                Remedy(when, command, f"ask the user to run `{command}`")
+                for when, command in (
+                    ("If it stops the wrong calls", f"hotcold guard off {label}"),
+                    ("If the rule must hold", f"hotcold guard strict {label}"),
+                )
+            ]
+            reason = f"{overridden} of its {len(outcomes)} stops were. It stops {rule['checks']}."
+            yield Item("overridden", [label], [rule["content"]], reason, remedies)
 
 
 def _everywhere(ws: Workspace) -> Iterator[Item]:

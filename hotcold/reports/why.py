@@ -10,6 +10,7 @@ from hotcold.hot import salience, tier
 from hotcold.hot.block import CLAIMS, Context
 from hotcold.hot.selection import Contender
 from hotcold.notes import editing
+from hotcold.reports import rules
 from hotcold.workspace import Workspace, usage
 
 _LOOK_AHEAD_SESSIONS = 500
@@ -62,6 +63,7 @@ def explain(ws: Workspace, memory_id: IdLike) -> dict[str, Any]:
             {"at": iso(entry.at), "kind": entry.kind, "session": session}
             for session, entry in ws.store.ledger.of_memory(memory.id)[:_LEDGER_ENTRIES]
         ],
+        "guard": rules.records(ws, [memory])[0] if memory.guard else None,
         "moves": list(_moves(ws, context, contender, hot)),
     }
 

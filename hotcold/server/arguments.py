@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from hotcold.core import fields, filters, model
+from hotcold.core import fields, filters, model, paths
 from hotcold.core.options import Option, spelt_out
 
 
@@ -48,7 +48,12 @@ Relation = Annotated[str | None, *_loose(enum=list(model.RELATIONS))]
 Project = Annotated[Text, about("Name or folder; omit for the current one")]
 
 
+Guard = Annotated[Any, *_loose(type="object")]
+
+
 def _argument(name: str, option: Option) -> tuple[Any, Any]:
+    if option.kind == "guard":
+        return Annotated[Guard, about(paths.resource("guards/argument.md"))], None
     if option.kind == "text" and not option.choices:
         return Annotated[Text, about(option.about)], ""
     kinds = {"list": Strings, "paths": Strings, "number": Importance}

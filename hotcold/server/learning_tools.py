@@ -2,15 +2,17 @@
 
 from typing import Annotated
 
+from hotcold.core import fields
+from hotcold.core.errors import InputError
 from hotcold.core.model import choice
 from hotcold.documents import bootstrap
-from hotcold.history import episodes, learn, sessions
+from hotcold.history import episodes, sessions
 from hotcold.notes import deferred, lessons, review
-from hotcold.reports import replies, session_summary, tidy, timeline
+from hotcold.reports import first_day, replies, rules, session_summary, tidy, timeline
 from hotcold.server import arguments as a
 from hotcold.server.runtime import Runtime
 
-_REVIEW = ("list", "approve", "reject", "extract", "learn", "tidy")
+_REVIEW = ("list", "approve", "reject", "extract", "learn", "tidy", "try")
 _HISTORY = ("list", "show", "open", "close", "sessions", "summary", "end_session", "timeline")
 _TIMELINE_SESSIONS = 20
 _DEFERRED = ("list", "add", "done", "drop", "reopen")
@@ -26,12 +28,13 @@ class LearningTools:
         action: Annotated[str | None, a.one_of(_REVIEW)] = None,
         memory_id: a.MaybeId = None,
         content: Annotated[a.Text, a.about("approve: better wording; extract: the text")] = "",
+        guard: Annotated[a.Guard, a.about("try: as for remember")] = None,
         project: a.Project = "",
     ) -> str:
         """List captured notes that await review, or approve or reject one as the user decides.
         A rejected one is not proposed again. learn pages through what the user said most in past
         sessions. tidy lists conflicts, stale and unused notes, and deferred work that looks done.
-        extract has the configured model propose notes."""
+        try tests a guard on past calls. extract has the configured model propose notes."""
         action = choice("action", action or "list", _REVIEW)
         with self._open(project) as ws:
             if action == "extract":
@@ -39,7 +42,11 @@ class LearningTools:
 
                 return replies.worked(ws, queue.run(ws, extraction.queue_text(ws, content)))
             if action == "learn":
-                return learn.next_step(ws)
+                return first_day.next_step(ws)
+            if action == "try":
+                if not (wanted := fields.guard(guard or {})):
+                    raise InputError("Give the guard to try.")
+                return rules.tried(ws, wanted)
             if action == "tidy":
                 return tidy.described(tidy.items(ws), for_model=True)
             if action == "approve":

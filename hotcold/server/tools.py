@@ -141,7 +141,7 @@ class Tools:
         with self._open(project, by_id=told.get("scope") != "project") as ws:
             before = ws.require(memory_id)
             memory = editing.update(ws, memory_id, content=content or None, **told)
-            return replies.updated(before, memory)
+            return replies.updated(ws, before, memory)
 
     def rate_memory(self, memory_id: a.Id, rating: a.Rating, reason: a.Text = "") -> str:
         """Say how a memory held up. An outdated or wrong one is no longer loaded or recalled."""

@@ -18,6 +18,7 @@ from hotcold.core.model import (
     REPOSITORY,
     TALK_TYPES,
     Anchor,
+    Guard,
     Memory,
 )
 from hotcold.store import costs
@@ -45,6 +46,7 @@ _FROM_JSON: dict[str, Callable[[Any], Any]] = {
     "files": tuple,
     "ref": lambda ref: ref,
     "anchors": lambda anchors: tuple(map(Anchor._make, anchors)),
+    "guard": Guard.of,
 }
 _DECODED = [(Memory._fields.index(name), make) for name, make in _FROM_JSON.items()]
 _EMPTY = {"[]": (), "null": None}
@@ -69,7 +71,8 @@ class Change(NamedTuple):
 def safe(memory: Memory) -> Memory:
     """A memory as it would be stored."""
     memory = memory._replace(**{f: redacted(v) for f in _STORED if (v := getattr(memory, f))})
-    return memory._replace(anchors=tuple(map(Anchor._make, memory.anchors)))
+    guard = Guard._make(memory.guard) if memory.guard else None
+    return memory._replace(anchors=tuple(map(Anchor._make, memory.anchors)), guard=guard)
 
 
 @lru_cache(maxsize=512)
@@ -93,9 +96,8 @@ def _memory(row: Row) -> Memory:
 
 
 def _values(memory: Memory) -> Row:
-    values = (
-        as_json(getattr(memory, f)) if f in _FROM_JSON else getattr(memory, f) for f in _STORED
-    )
+    fields = memory._asdict() | {"guard": memory.guard and memory.guard.as_dict()}
+    values = (as_json(fields[name]) if name in _FROM_JSON else fields[name] for name in _STORED)
     return (*values, _fingerprint(memory))
 
 

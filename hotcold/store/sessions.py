@@ -130,7 +130,7 @@ class Sessions:
         """
         self.save(session._replace(branch=None, files=(), tick=None))
         self._db.run("UPDATE sessions SET private = '[]' WHERE id = ?", session.id)
-        for table in ("ledger", "costs", "checks", "injected_lines"):
+        for table in ("ledger", "costs", "checks", "injected_lines", "calls", "stops"):
             self._db.run(f"DELETE FROM {table} WHERE session_id = ?", session.id)
         for cursor in self.cursors(session.id).values():
             self.save_cursor(

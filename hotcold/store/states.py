@@ -16,9 +16,10 @@ _TABLES = {
     "standing": ("memory_id, owner, scope_id, grace, grace_tick, hold", _OF_THEM),
     "usage": (f"memory_id, scope_id, {_USAGE}", _OF_THEM),
     "flags": ("memory_id, flag", _OF_THEM),
+    "guard_modes": ("memory_id, owner, mode, guard", _OF_THEM),
 }
 # What only an order changes. Sessions change the rest as they go by.
-_ORDERED = ("history", "pins", "links")
+_ORDERED = ("history", "pins", "links", "guard_modes")
 
 
 class State(NamedTuple):

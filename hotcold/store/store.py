@@ -1,10 +1,12 @@
 """The store's parts, over one connection."""
 
 from hotcold.core.errors import InputError
+from hotcold.store.calls import Calls
 from hotcold.store.checks import Checks
 from hotcold.store.database import Database, Progress
 from hotcold.store.embeddings import Embeddings
 from hotcold.store.forgotten import Forgotten
+from hotcold.store.guards import Guards
 from hotcold.store.index import Index
 from hotcold.store.injected import Injected
 from hotcold.store.jobs import Jobs
@@ -46,6 +48,8 @@ class Store:
         self.ledger = Ledger(db)
         self.journal = Journal(db)
         self.checks = Checks(db)
+        self.calls = Calls(db)
+        self.guards = Guards(db)
 
     def rebuild_index(self, progress: Progress | None = None) -> int:
         """Call inside a write. Returns the number of memories indexed."""

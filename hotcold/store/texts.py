@@ -33,6 +33,9 @@ _TABLES = {
     "history": _Table("history entry", ("memory_id", "at", "action"), lists=("detail",)),
     "injected_lines": _Table("log line", ("session_id", "at", "moment", "position"), ("text",)),
     "checks": _Table("command", ("session_id", "command"), ("command",)),
+    "calls": _Table("command", ("session_id", "at", "position"), ("path",), ("runs",)),
+    "stops": _Table("command", ("session_id", "memory_id", "key"), ("call",)),
+    "guard_modes": _Table("guard", ("memory_id", "owner"), lists=("guard",)),
     "transcripts": _Table("command", ("session_id", "path"), lists=("state",)),
     "sessions": _Table("session", ("id",), lists=("files",)),
     "jobs": _Table("queued job", ("id",), ("text", "error")),
@@ -73,6 +76,10 @@ def changed_memory(memory: Memory, change: Change) -> Memory:
         content=change(memory.content),
         tags=tuple(dict.fromkeys(map(change, memory.tags))),
         files=tuple(dict.fromkeys(map(change, memory.files))),
+        # With a part masked it would check something else.
+        guard=memory.guard
+        if throughout(memory.guard, change) == throughout(memory.guard, str)
+        else None,
     )
 
 
@@ -96,11 +103,11 @@ def _rows(
     columns, seen = (*table.texts, *table.lists), db.viewer.reaches("scope_id")
     if name == "episodes":
         seen += f" AND {db.lets_read(name, 'episodes.memory_id')}"
-    elif name == "history":
+    elif name in ("history", "guard_modes"):
         seen = f"memory_id IN (SELECT id FROM memories m WHERE {seen} AND {db.readable('m')})"
     elif "session_id" in table.key:
         seen = f"session_id IN (SELECT id FROM sessions WHERE {seen})"
-    if sparing and name in ("history", "injected_lines"):
+    if sparing and name in ("history", "injected_lines", "stops", "guard_modes"):
         seen += f" AND coalesce(memory_id, 0) NOT IN ({', '.join(map(str, sparing))})"
     for row in db.rows(f"SELECT {', '.join((*table.key, *columns))} FROM {name} WHERE {seen}"):
         values = {}

@@ -18,7 +18,7 @@ _OWNER_OF_THE_FILE = "owner"
 
 def memory_record(memory: Memory) -> Line:
     """A memory as JSON, for exports and for `--json`."""
-    fields = memory._asdict()
+    fields = memory._asdict() | {"guard": memory.guard and memory.guard.as_dict()}
     del fields["scope_id"]
     for name in Memory._fields[Memory._fields.index("owner") :]:
         if not fields[name]:

@@ -28,6 +28,7 @@ Item = tuple[str, dict[str, Any] | InputError]
 _BATCH_RECORDS = 1000
 _BATCH_CHARS = 1_000_000
 _MOST_PROBLEMS = 100
+_GUARDS_WAIT = "Imported guards do nothing until you approve them. `hotcold guard` lists them."
 # The fields that hold what someone said or ran.
 _WORDED = {*QUOTING_FIELDS, "content", "tags", "files", "detail", "reason"} | {
     *("commands", "failed_commands", "uncommitted")
@@ -138,6 +139,8 @@ class Importer:
             memory = memory._replace(id=0)
             report.renumbered += 1
         report.imported += 1
+        if memory.guard and _GUARDS_WAIT not in report.notices:
+            report.notices.append(_GUARDS_WAIT)
         self.is_export |= {"id", "uid", "trust"} <= line.values.keys()
         created = memory.created_at or self._to.now
         return memory._replace(created_at=created, updated_at=max(memory.updated_at, created))

@@ -98,7 +98,7 @@ def _forget(ws: Workspace, form: Form) -> Done:
 
 def _move(ws: Workspace, form: Form) -> Done:
     before = form.memory(ws)
-    return Done(replies.updated(before, editing.update(ws, before.id, scope=form["scope"])))
+    return Done(replies.updated(ws, before, editing.update(ws, before.id, scope=form["scope"])))
 
 
 def _link(ws: Workspace, form: Form) -> Done:

@@ -2,7 +2,8 @@
 
 import json
 
-from tests.npm import drive, drive_other, program
+from tests.clients import Agents, call
+from tests.npm import drive, program
 from tests.support import git, make_repository
 
 # Over Codex's usual limit on a hook's context, which is 10,000 bytes.
@@ -12,49 +13,20 @@ PINS = [
 ]
 
 
-def call(name, given, **more):
-    return {"tools": [{"name": name, "input": given, **more}]}
-
-
-class Agents:
-    def __init__(self, world, home):
-        self.world, self.home = world, home
-
-    def run(self, client, prompt, turns, *arguments):
-        """Return the text of each request that the model was sent."""
-        run = drive_other(client, self.world.project, self.home, prompt, turns, *arguments)
-        outcome = run["returncode"], run["timed_out"], run["unused_turns"]
-        assert outcome == (0, False, 0), run["stderr"][-2000:]
-        assert not (self.world.path / "fault.json").exists()
-        return [json.dumps(request, ensure_ascii=False) for request in run["requests"]]
-
-
 def test_each_agent_starts_with_the_work_and_the_note_that_the_last_one_left(world, scratch_home):
-    for client in ("codex", "gemini", "opencode", "copilot", "claude"):
-        program(client)
     make_repository(world.project)
     for name in ("app.py", "cart.py", "tax.py", "post.py"):
         (world.project / name).write_text("VALUE = 1\n")
     git(world.project, "add", ".")
     git(world.project, "commit", "--message=Add the shop")
     world.configure("semantic = false\ntreat_scripts_as_user = true\n")
-    (scratch_home / ".gemini").mkdir()
-    signed_in = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-    edits = {"general": {"defaultApprovalMode": "auto_edit"}}
-    (scratch_home / ".gemini" / "settings.json").write_text(json.dumps(signed_in | edits))
-    hosts = [f"--host={host}" for host in ("claude", "codex", "gemini", "opencode", "vscode")]
-    world.cli("install", *hosts, env={"CLAUDE_CONFIG_DIR": str(scratch_home / ".claude")})
-    # It does not wait for a server that is not required, and the scripted model needs no time.
-    config = scratch_home / ".codex" / "config.toml"
-    ours = "[mcp_servers.hotcold]\n"
-    config.write_text(config.read_text().replace(ours, f"{ours}required = true\n"))
+    agents = Agents(world, scratch_home, "claude", "codex", "gemini", "opencode", "copilot")
     pins = [world.save(pin, pin=True) for pin in PINS]
     error = "ls: cannot access 'migrations': No such file or directory"
     fix, *_ = world.load(
         {"content": f"{error}. Run the generator first.", "memory_type": "bugfix"},
         {"content": "Rates stay out of code.", "memory_type": "decision", "files": ["tax.py"]},
     )
-    agents = Agents(world, scratch_home)
 
     patch = "*** Begin Patch\n*** Update File: app.py\n@@\n-VALUE = 1\n+VALUE = 80\n*** End Patch\n"
     note = "Build the shop with `make 2>&1`."

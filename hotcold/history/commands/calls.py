@@ -1,4 +1,4 @@
-"""What a tool call was about. Every tool hook asks, so this imports nothing until it has to."""
+"""What a tool call was about."""
 
 import os
 from collections.abc import Mapping

@@ -24,13 +24,14 @@ class Command(NamedTuple):
     """`words` are unquoted, start with any assignments, and leave out redirections.
 
     `before` and `after` are the operators beside it, with ";" for a new line and "" for none.
+    One in a substitution is `within` the command of that number.
     """
 
     words: tuple[str, ...]
     before: str = ""
     after: str = ""
     in_control: bool = False
-    substituted: bool = False
+    within: int | None = None
 
 
 class Parsed(NamedTuple):
@@ -80,7 +81,8 @@ class _Reader:
             for child in node.children:
                 inner.read(child, in_control, depth + 1)
             found = (*inner.commands, *inner.substituted)
-            self.substituted += [command._replace(substituted=True) for command in found]
+            outer = max(0, len(self.commands) - 1)
+            self.substituted += [command._replace(within=outer) for command in found]
             self.is_cut |= inner.is_cut
         elif kind in (*_SIMPLE, *_ASSIGNMENTS):
             parts = [node] if kind == _ASSIGNMENTS[0] else node.children

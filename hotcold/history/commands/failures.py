@@ -2,6 +2,7 @@
 
 import re
 
+from hotcold.core.model import STOPPED
 from hotcold.core.text.terms import content_terms
 from hotcold.history.commands.verdicts import plain
 from hotcold.history.commands.verdicts import verdict as verdict
@@ -38,6 +39,7 @@ _NOT_A_FAULT = (
     r"(?i)interrupted by user|user (doesn't want|rejected|denied|declined)|requires? approval"
     r"|permission (to use|for this) .{0,200}denied|requested permissions|denied by|blocked by"
     r"|^exit code 1(30|37|43)\b|tool use was rejected|KeyboardInterrupt|^<tool_use_error>"
+    rf"|{STOPPED}"
 )
 # Trouble on the way to a server, which a retry gets past whatever was done meanwhile.
 _TRANSIENT = (

@@ -114,7 +114,7 @@ class _Task(NamedTuple):
 
 def steps(command: str) -> list[Step]:
     """Without redirections, and without the filters that their output was piped through."""
-    parts = [each for each in command_line.parse(command).commands if not each.substituted]
+    parts = [each for each in command_line.parse(command).commands if each.within is None]
     parts = parts[: 4 * _MOST_STEPS]
     found = []
     for place, part in enumerate(parts):

@@ -5,15 +5,18 @@ import re
 from typing import Any, NamedTuple
 
 from hotcold.core import text
+from hotcold.core.model import Act, Run
 from hotcold.core.paths import relative_path
 from hotcold.core.text.redact import redact
-from hotcold.history.commands import failures, shell
+from hotcold.history.commands import failures, programs, shell, verdicts
 from hotcold.history.commands.calls import SHELLS, touched_file
 from hotcold.history.commands.fixes import Failures, Fixed
 from hotcold.history.transcript import Event
+from hotcold.hosts.shapes import STILL_RUNNING
 
 _OPEN_CALLS, _UNCOMMITTED_FILES = 30, 30
 _COMMAND_CHARS, _CHANGE_CHARS = 200, 80
+_MOST_RUNS, _RUN_CHARS = 50, 400
 _COMMIT = r"git(?: -[cC] \S+)* commit\b(?!.* --dry-run)"
 # What git prints once it has committed: a heading with the subject, and then the files.
 _COMMIT_MADE = (
@@ -42,12 +45,24 @@ class Checked(NamedTuple):
     passed: bool
 
 
-Done = Edited | Ran | Committed | Checked | Fixed
+Done = Edited | Ran | Committed | Checked | Fixed | Act
 
 
 def _brief(value: object, limit: int) -> str:
     # Redacted first: half a key would no longer be recognised.
     return text.clip(" ".join(redact(str(value)[:20_000]).split()), limit)
+
+
+def _runs(command: str) -> list[Run]:
+    """A long one keeps its ends, where flags and trailers are. Our own would quote notes."""
+    runs = programs.run_by(command)[:_MOST_RUNS]
+    if any(run.text.startswith("hotcold ") for run in runs):
+        return []
+    half = _RUN_CHARS // 2
+    return [
+        run._replace(text=f"{run.text[:half]}…{run.text[-half:]}") if run.text[_RUN_CHARS:] else run
+        for run in runs
+    ]
 
 
 def _may_be_secret(path: str, *values: str) -> bool:
@@ -59,6 +74,19 @@ def _may_be_secret(path: str, *values: str) -> bool:
     return any(
         len(value) >= 7 and " " not in value.strip() and not value.isalpha() for value in values
     )
+
+
+def _is_running(call: dict[str, Any], result: Event) -> bool:
+    return call["background"] or result.text.startswith(STILL_RUNNING)
+
+
+def _acts(call: dict[str, Any], result: Event) -> list[Act]:
+    if not call.get("runs") or (result.failed and failures.never_ran(result.text)):
+        return []
+    is_hidden = call.get("no_status") or not all(shell.Step(*s).vouched for s in call["steps"])
+    failed = result.failed or (is_hidden and verdicts.has_failed(result.text))
+    runs = tuple(map(Run._make, call["runs"]))
+    return [Act(runs=runs, passed=not (failed or _is_running(call, result)))]
 
 
 class Work:
@@ -90,7 +118,7 @@ class Work:
         elif event.kind == "result" and not (event.failed and self.is_foreign(event.key)):
             call = self._calls.pop(event.key, {})
             if "steps" in call:
-                return self._finished(call, event)
+                return [*self._finished(call, event), *_acts(call, event)]
             if "path" in call and not event.failed:
                 return [self._edited(call["path"], call["change"])]
         return []
@@ -105,9 +133,11 @@ class Work:
                     step._replace(text=text.clip(step.text, _COMMAND_CHARS))
                     for step in shell.steps(command)
                 ],
+                "runs": _runs(command),
                 "subject": _brief(shell.commit_subject(command), _COMMAND_CHARS),
                 "folder": call.folder,
                 "background": bool(arguments.get("run_in_background")),
+                "no_status": bool(arguments.get("no_status")),
             }
         elif call.tool.startswith("mcp__"):
             self._calls[call.key] = {"foreign": True}
@@ -135,7 +165,7 @@ class Work:
         if not steps or (result.failed and failures.never_ran(result.text)):
             return []
         done: list[Done] = [Ran(call["command"])]
-        if call["background"] or result.text.startswith("Command running in background"):
+        if call.get("no_status") or _is_running(call, result):
             return done
         hidden = not result.failed and not all(step.vouched for step in steps)
         shown = failures.verdict(result.text) if hidden else None

@@ -2,6 +2,7 @@
 
 import re
 
+from hotcold.core.model import STOPPED
 from hotcold.core.text.terms import STOP_WORDS, content_terms
 from hotcold.history.talk import citations
 
@@ -24,6 +25,7 @@ _HOST_NOTES = (
     "API Error",
     "No response requested.",
     "Operation stopped by hook",
+    STOPPED,
 )
 _STOP_STEMS = STOP_WORDS | {"ar", "be", "befor", "doe", "ha", "hi", "onli", "thei", "thi", "wa"}
 _INJECTED = ("hotcold", "system-reminder", "ide_selection", "ide_opened_file")

@@ -98,7 +98,9 @@ class Reading:
         texts = {memory.content for memory in matched.values()}
         for name in new[:_AT_ONCE]:
             note = wanted[name].note._replace(scope_id=scope_id)
-            is_repeat = note.content in texts or memories.same_text(note)
+            twin = memories.same_text(note)
+            # One that brings a guard has something to add.
+            is_repeat = note.content in texts or (twin and note.guard in (None, twin.guard))
             if is_repeat or not self._add(note, wanted[name].supersedes, known):
                 del wanted[name]
             texts.add(note.content)
@@ -149,4 +151,4 @@ def _matched(
 
 def _gist(note: Memory) -> tuple[object, ...]:
     """What an approval is of."""
-    return note_file.unix_lines(note.content), note.memory_type, note.files
+    return note_file.unix_lines(note.content), note.memory_type, note.files, note.guard

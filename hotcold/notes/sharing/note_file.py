@@ -50,6 +50,7 @@ def render(file: NoteFile) -> str:
         "date": datetime.fromtimestamp(note.created_at, UTC).date(),
         "tags": list(note.tags),
         "files": list(note.files),
+        "guard": note.guard and note.guard.as_dict(),
         "supersedes": list(file.supersedes),
     }
     given = {name: value for name, value in front.items() if value}
@@ -78,6 +79,7 @@ def parse(text: str, now: float) -> NoteFile:
         tags=fields.tags(front.get("tags")),
         files=fields.files(front.get("files"), None),
         created_at=min(written, now),
+        guard=fields.guard(front.get("guard") or {}),
     )
     older = fields.items("supersedes", front.get("supersedes"), model.MAX_TAGS)
     names = (re.split(r"[/\\]", name)[-1].removesuffix(".md") + ".md" for name in older)

@@ -1,10 +1,12 @@
-"""Format 3: what tells a repository, what each line of the log quotes, flags and previews."""
+"""Format 3: guards, what tells a repository, what each line of the log quotes, and previews."""
 
+import json
+import os
 import re
 from itertools import combinations, groupby, islice
 
 from hotcold.core import project
-from hotcold.core.model import APPROVED, GLOBAL_UNASKED, HISTORY, RULE_FROM_BACKFILL
+from hotcold.core.model import APPROVED, GLOBAL_UNASKED, HISTORY, RULE_FROM_BACKFILL, Act, Run
 from hotcold.core.text.conflicts import conflict
 from hotcold.core.text.redact import redact
 from hotcold.store import texts
@@ -12,7 +14,7 @@ from hotcold.store.database import Progress
 from hotcold.store.links import Link
 from hotcold.store.store import Store
 
-NAME = "projects that move, and secrets that were stored"
+NAME = "guards, projects that move, and secrets that were stored"
 _RULES_COMPARED = 400
 
 SQLITE = """
@@ -45,7 +47,41 @@ CREATE TABLE previews (
     shown TEXT NOT NULL,
     PRIMARY KEY (owner, request, scope_id)
 ) STRICT;
+
 CREATE INDEX episodes_session ON episodes (session);
+
+ALTER TABLE memories ADD COLUMN guard TEXT NOT NULL DEFAULT 'null';
+CREATE INDEX memories_guarded ON memories (scope_id) WHERE guard != 'null';
+
+CREATE TABLE guard_modes (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    owner TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    guard TEXT NOT NULL,
+    PRIMARY KEY (memory_id, owner)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stops (
+    session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    at REAL NOT NULL,
+    call TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    PRIMARY KEY (session_id, memory_id, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX stops_memory ON stops (memory_id);
+
+-- An edit has a path, a command has runs, and the start of a turn has neither.
+CREATE TABLE calls (
+    session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    at REAL NOT NULL,
+    position INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    runs TEXT NOT NULL,
+    passed INTEGER NOT NULL,
+    PRIMARY KEY (session_id, at, position)
+) STRICT, WITHOUT ROWID;
 """
 
 POSTGRES = """
@@ -74,7 +110,40 @@ CREATE TABLE previews (
     shown text COLLATE "C" NOT NULL,
     PRIMARY KEY (owner, request, scope_id)
 );
+
 CREATE INDEX episodes_session ON episodes (session);
+
+ALTER TABLE memories ADD COLUMN guard text COLLATE "C" NOT NULL DEFAULT 'null';
+CREATE INDEX memories_guarded ON memories (scope_id) WHERE guard != 'null';
+
+CREATE TABLE guard_modes (
+    memory_id bigint NOT NULL REFERENCES memories ON DELETE CASCADE,
+    owner text COLLATE "C" NOT NULL,
+    mode text COLLATE "C" NOT NULL,
+    guard text COLLATE "C" NOT NULL,
+    PRIMARY KEY (memory_id, owner)
+);
+
+CREATE TABLE stops (
+    session_id bigint NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    memory_id bigint NOT NULL REFERENCES memories ON DELETE CASCADE,
+    key text COLLATE "C" NOT NULL,
+    at double precision NOT NULL,
+    call text COLLATE "C" NOT NULL,
+    outcome text COLLATE "C" NOT NULL,
+    PRIMARY KEY (session_id, memory_id, key)
+);
+CREATE INDEX stops_memory ON stops (memory_id);
+
+CREATE TABLE calls (
+    session_id bigint NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    at double precision NOT NULL,
+    position bigint NOT NULL,
+    path text COLLATE "C" NOT NULL,
+    runs text COLLATE "C" NOT NULL,
+    passed bigint NOT NULL,
+    PRIMARY KEY (session_id, at, position)
+);
 """
 
 
@@ -86,6 +155,7 @@ def fill(store: Store, progress: Progress) -> None:
     _record_quotations(store)
     _flag_guesses(store)
     _link_unchecked_rules(store)
+    _recover_calls(store)
     # So that the next start reads them, and `format_3_sections` finds what was forgotten in them.
     store.db.run(
         "UPDATE documents_read SET stamp = 'unread'"
@@ -101,6 +171,20 @@ def _unsign_tags(store: Store) -> None:
     store.db.run(f"DELETE {signed}")
     sql = "INSERT INTO labels (kind, value, memory_id) VALUES ('tag', ?, ?) ON CONFLICT DO NOTHING"
     store.db.run_each(sql, rows)
+
+
+def _recover_calls(store: Store) -> None:
+    """For trying guards. An episode kept its files and its last commands, but not their order."""
+    for session_id, number, at, *lists in store.db.rows(
+        "SELECT s.id, e.id, e.active_at, e.files, e.commands, e.failed_commands FROM episodes e"
+        " JOIN sessions s ON s.key = e.session AND s.owner = e.owner"
+    ):
+        files, commands, failed = map(json.loads, lists)
+        acts = [Act(), *(Act(path) for path in files if not os.path.isabs(path))]
+        for line in commands:
+            steps = [step for step in re.split(r" ?(?:&&|;|\|\|?) ", line) if step]
+            acts += [Act(runs=tuple(map(Run, steps)), passed=line not in failed)] if steps else []
+        store.calls.add(session_id, -1000 * number, ((at, act) for act in acts))
 
 
 def _mark_repositories(store: Store) -> None:

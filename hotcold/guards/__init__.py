@@ -1,0 +1,1 @@
+"""Checks the assistant's calls against the user's rules."""
