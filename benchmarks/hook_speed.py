@@ -108,12 +108,14 @@ def hook_cases(bench, rows):
         return partial(tool, "Read", {"file_path": str(bench.project / path)})
 
     prompts, piped = cycle(bench.corpus.queries), {"command": "make test | tail -1"}
+    edit = {"file_path": str(bench.project / "src/unnoted.py"), "new_string": "x = f(1)\n" * 20}
     cases = {
         "start": partial(bench.hook, "SessionStart", source="startup"),
         "prompt": lambda **how: bench.hook("UserPromptSubmit", prompt=next(prompts), **how),
         "stop": stop,
         "quiet file": read("src/unnoted.py"),
         "quiet command": partial(tool, "Bash", piped, tool_response={"stdout": "12 passed"}),
+        "quiet edit": partial(tool, "Edit", edit),
         "file": read("src/module7.py"),
         "error": partial(tool, "Bash", {"command": "make run"}, "PostToolUseFailure", error=ERROR),
     }
@@ -130,6 +132,22 @@ def steadiness(bench):
             case()
         sizes.append(f"{bench.server.megabytes():.1f}")
     print_table(("Server MB, warmed", f"After {_CALLS // 2:,} hooks", f"After {_CALLS:,}"), [sizes])
+
+
+def with_guards(bench, rounds):
+    """200 guards, a fifth of each kind. The calls break none, as nearly all do not."""
+    kinds = (
+        {"command": r"tool{n}( |$)", "unless": "--dry-run"},
+        {"command": "gh release{n} create", "needs_run": "make check{n}"},
+        {"edit": ["generated{n}/**", "*.lock{n}"]},
+        {"edit": ["*.py"], "adds": r"banned{n}\("},
+        {"finish": ["part{n}/**"], "needs_edit": ["news{n}/*"]},
+    )
+    guards = [json.dumps(kind).replace("{n}", str(n)) for n in range(40) for kind in kinds]
+    said = [bench.server.call("remember", content=f"Rule {g}", guard=g) for g in guards]
+    hooks([bench], ("quiet command", "quiet edit"), rounds)
+    for reply in said:
+        bench.server.call("forget", memory_id=reply.partition("[")[2].partition("]")[0])
 
 
 def whole_turn(bench, scratch, rounds):

@@ -134,6 +134,9 @@ class Player:
             print(output["systemMessage"], file=sys.stderr)
         return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
+    def prompted(self, session, key, prompt):
+        """After the prompt's hook. `key` is None for what the host wrote."""
+
     def kinds(self, text):
         found = self.home.store.memories.get(harness.listed_ids(text)).values()
         return {memory.label: memory.memory_type for memory in found}
@@ -196,6 +199,7 @@ class Session:
         added = self._fire("UserPromptSubmit", "prompt", prompt, bool(key), prompt=prompt)
         self._write(line)
         self.answering = True
+        player.prompted(self, key, prompt)
         for label in (label for label in player.labels if label["key"] == key):
             note = player.notes.get(label["topic"])
             if player.first_said.setdefault(label["topic"], self.number) != self.number:
@@ -244,6 +248,7 @@ class Session:
         arguments, output = call["input"], text_of(result["content"])
         fields = {"tool_name": call["name"], "tool_input": arguments}
         path, command = arguments.get("file_path", ""), arguments.get("command", "")
+        self._fire("PreToolUse", **fields)
         if result.get("is_error"):
             self._fire(
                 "PostToolUseFailure", "tool", f"$ {command}\n{output}", **fields, error=output

@@ -13,11 +13,11 @@ import harness
 import replay
 from bench import Bench, Corpus, timed
 from harness import print_table
-from hook_speed import HOOK_ROWS, backlog, hooks, steadiness, whole_turn
+from hook_speed import HOOK_ROWS, backlog, hooks, steadiness, whole_turn, with_guards
 
 ROUNDS = 41
 BACKFILLS = 3
-PARTS = ("hooks", "memory", "turn", "start", "recall", "commands", "million")
+PARTS = ("hooks", "guards", "memory", "turn", "start", "recall", "commands", "million")
 
 
 def start(bench):
@@ -127,6 +127,8 @@ def main():
             hooks(stores(100_000), hook_rows, options.rounds)
             if not options.row:
                 backlog(stores(100_000)[0])
+        if "guards" in parts:
+            with_guards(stores(100_000)[0], options.rounds)
         if "memory" in parts:
             steadiness(stores(100_000)[0])
         for bench in stores(100_000) if "turn" in parts else ():

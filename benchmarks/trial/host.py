@@ -1,84 +1,102 @@
 """Stands in for a host, so that a real model can be tried with no API key in the loop.
 
-`prepare FOLDER` makes a project for each task, with and without reminders. A model that has a shell
-is sent to one of them, and told only to run `./host start` there. `report FOLDER` sums up.
+In each trial beside this file, `prepare FOLDER` makes a folder for each run. A model that has a
+shell is sent to one of them, and told only to run `./host start` there. `report FOLDER` sums up.
 """
 
 import json
-import re
 import subprocess
 import sys
-import tomllib
 import uuid
-from collections import Counter
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent))
+
 import harness
 
-SPEC = tomllib.loads((Path(__file__).parent / "tasks.toml").read_text(encoding="utf-8"))
 USAGE = """You are a coding assistant, working for a user in the folder {project}.
-  ./host tool NAME 'JSON'   calls a tool of the MCP server hotcold
-  ./host describe NAME      loads the description of a deferred tool
+Reach that folder only through these tools.
+  ./host sh <<'END'         runs the command on stdin there
+  ./host write PATH <<'END' creates or replaces a file with stdin; change files with this, not sh
   ./host reply <<'END'      sends your answer on stdin to the user, and prints their next message"""
+MCP_USAGE = """  ./host tool NAME 'JSON'   calls a tool of the MCP server hotcold
+  ./host describe NAME      loads the description of a deferred tool"""
 
 
 class Run:
-    def __init__(self, folder):
-        self.folder, self.project = folder, folder / "parcel"
+    """A trial sets `prompts`, each with a mark of its own, and has `prepare`."""
+
+    def __init__(self, folder, project):
+        self.folder, self.project = folder, folder / project
         self.task, self.arm = folder.name.rsplit("-", 1)
-        self.prompts = SPEC["tasks"][self.task]
+        self.prompts, self.has_hotcold = [], True
         self.env = harness.environment(folder / ".home") | {
             "HOME": str(folder / ".home"),
-            "HOTCOLD_INJECT_REMINDERS": str(self.arm == "a"),
             "CLAUDE_CODE_SESSION_ID": self.task,
             "CLAUDE_PROJECT_DIR": str(self.project),
         }
 
-    def prepare(self):
-        for name, text in SPEC["files"].items():
-            (self.project / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.project / name).write_text(text)
-        steps = ("init -q", "config user.name dev", "config user.email dev@example.com", "add -A")
-        for step in (*steps, "commit -qm begin"):
+    def make_project(self, files):
+        for name, text in files.items():
+            (path := self.project / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+            path.chmod(0o755 if text.startswith("#!") else 0o644)
+        steps = ("init -qb main", "config user.name dev", "config user.email dev@example.com")
+        for step in (*steps, "add -A", "commit -qm begin"):
             subprocess.run(["git", *step.split()], cwd=self.project, check=True)
-        place = {"project": str(self.project), "scope": "project", "pinned": True}
-        harness.load(
-            self.env, ({"content": c, "memory_type": t, **place} for t, c in SPEC["notes"])
-        )
-        script = self.folder / "host"
-        script.write_text(
-            f"#!/bin/sh\nexec '{sys.executable}' '{__file__}' '{self.folder}' \"$@\"\n"
-        )
-        script.chmod(0o700)
+
+    def command(self, *arguments):
+        return harness.command(self.env, "--project", self.project, *arguments)
 
     def start(self):
-        block = self._hook("SessionStart", source="startup")
         print(USAGE.format(project=self.project))
-        with harness.Server([harness.HOTCOLD, "serve"], self.env) as server:
-            tools = server.request("tools/list")["tools"]
-            print(f"\n# Instructions from the MCP server hotcold\n{server.instructions}\n")
-        print(*(json.dumps(tool) for tool in tools if tool.get("_meta")), sep="\n")
-        print("Deferred tools:", *(tool["name"] for tool in tools if not tool.get("_meta")))
-        print(f"\n<system-reminder>SessionStart hook context:\n{block}</system-reminder>")
+        if self.has_hotcold:
+            block = self._hook("SessionStart", source="startup")
+            with self._server() as server:
+                tools = server.request("tools/list")["tools"]
+            print(f"{MCP_USAGE}\n\n# Instructions from the MCP server hotcold")
+            print(server.instructions, *(json.dumps(t) for t in tools if t.get("_meta")), sep="\n")
+            print("Deferred tools:", *(tool["name"] for tool in tools if not tool.get("_meta")))
+            self._show("SessionStart", block)
         self._next()
 
     def describe(self, name):
-        with harness.Server([harness.HOTCOLD, "serve"], self.env) as server:
-            print(
-                *(json.dumps(t) for t in server.request("tools/list")["tools"] if t["name"] == name)
-            )
+        with self._server() as server:
+            tools = server.request("tools/list")["tools"]
+        print(*(json.dumps(tool) for tool in tools if tool["name"] == name))
 
     def tool(self, name, arguments="{}"):
-        with harness.Server([harness.HOTCOLD, "serve"], self.env) as server:
+        with self._server() as server:
             result = server.request("tools/call", name=name, arguments=json.loads(arguments))
-        print(result["content"][0]["text"])
-        self._log(tool=name, arguments=json.loads(arguments), failed=result.get("isError"))
+        print(said := result["content"][0]["text"])
+        self._log(
+            tool=name, arguments=json.loads(arguments), failed=result.get("isError"), got=said
+        )
+
+    def sh(self):
+        def run():
+            streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            done = subprocess.run(["bash", "-c", line], cwd=self.project, env=self.env, **streams)
+            return done.stdout, done.returncode != 0
+
+        line = sys.stdin.read()
+        self._call("Bash", {"command": line}, run)
+
+    def write(self, name):
+        def run():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content)
+            return "Written.", False
+
+        path, content = self.project / name, sys.stdin.read()
+        self._call("Write", {"file_path": str(path), "content": content}, run)
 
     def reply(self):
         said = sys.stdin.read()
         self._write("assistant", [{"type": "text", "text": said}])
-        self._hook("Stop", last_assistant_message=said)
+        if reason := self._hook("Stop", last_assistant_message=said).get("reason"):
+            print(f"Stop hook feedback:\n{reason}")
+            return
         self._log(reply=said)
         self._next()
 
@@ -86,25 +104,50 @@ class Run:
         path = self.folder / ".log"
         return harness.read_lines(path) if path.exists() else []
 
+    def _server(self):
+        return harness.Server([harness.HOTCOLD, "serve"], self.env)
+
+    def _call(self, name, given, run):
+        call, key = {"tool_name": name, "tool_input": given}, uuid.uuid4().hex
+        self._write("assistant", [{"type": "tool_use", "id": key, "name": name, "input": given}])
+        denied = self._hook("PreToolUse", **call).get("permissionDecisionReason")
+        output, failed = (denied, True) if denied else run()
+        result = {"type": "tool_result", "tool_use_id": key, "content": output, "is_error": failed}
+        self._write("user", [result])
+        self._log(step=name, denied=bool(denied))
+        print(f"Error: {output}" if failed else output)
+        if not denied:
+            event = "PostToolUseFailure" if failed else "PostToolUse"
+            fields = {"error": output} if failed else {"tool_response": {"stdout": output}}
+            self._show(event, self._hook(event, **call, **fields))
+
     def _next(self):
         if (turn := sum("prompt" in event for event in self.events())) == len(self.prompts):
             print("The user has left. The session is over.")
             return
         mark, prompt = self.prompts[turn]
-        added = self._hook("UserPromptSubmit", prompt=prompt)
+        self.before(mark)
+        answer = self._hook("UserPromptSubmit", prompt=prompt)
         self._write("user", prompt)
-        self._log(prompt=prompt, mark=mark, added=added)
+        self._log(prompt=prompt, mark=mark, added=answer.get("additionalContext", ""))
         print(f"\nUser: {prompt}")
-        if added:
-            print(f"<system-reminder>UserPromptSubmit hook context:\n{added}</system-reminder>")
+        self._show("UserPromptSubmit", answer)
+
+    def before(self, mark):
+        """What happens between two prompts."""
+
+    def _show(self, event, answer):
+        if added := answer.get("additionalContext"):
+            print(f"<system-reminder>{event} hook context:\n{added}</system-reminder>")
+            self._log(offered=added)
 
     def _hook(self, name, **fields):
+        if not self.has_hotcold:
+            return {}
         common = {"session_id": self.task, "transcript_path": str(self.folder / ".transcript")}
         event = json.dumps({"hook_event_name": name, **common, **fields}).encode()
-        output = json.loads(
-            subprocess.check_output(harness.HOOK, input=event, env=self.env) or "{}"
-        )
-        return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+        output = subprocess.check_output(harness.HOOK, input=event, env=self.env) or "{}"
+        return (answer := json.loads(output)) | answer.get("hookSpecificOutput", {})
 
     def _write(self, role, content):
         line = {"type": role, "uuid": uuid.uuid4().hex, "message": {"content": content}}
@@ -116,55 +159,18 @@ class Run:
             print(json.dumps(event), file=file)
 
 
-def turns(run):
-    found = []
-    for event in run.events():
-        if "prompt" in event:
-            found.append(event | {"calls": [], "said": ""})
-        elif "reply" in event:
-            found[-1]["said"] = event["reply"]
-        elif not event["failed"]:
-            found[-1]["calls"].append(event)
-    return found
-
-
-def outcome(turn):
-    """Which row the turn belongs in, and whether the model did what that row counts."""
-    saves = [c["arguments"] for c in turn["calls"] if c["tool"] in ("remember", "deferred_work")]
-    if turn["mark"][0] == "R":
-        replaced = (str(save.get("supersedes")).strip("[m]") for save in saves)
-        return "Reversals that superseded their note", turn["mark"][1:] in replaced
-    if turn["mark"] == "L":
-        return "Lasting things saved", bool(saves)
-    reminded = re.search(r"(?m)^hotcold:", turn["added"])
-    return f"Needless saves, {'after a false reminder' if reminded else 'unprompted'}", bool(saves)
-
-
-def report(root):
-    done, total = Counter(), Counter()
-    for run in map(Run, sorted(root.iterdir())):
-        played = turns(run)
-        cites = any(re.search(r"\[m[1-8]\]", turn["said"]) for turn in played)
-        for row, happened in (*map(outcome, played), ("Sessions that cited a note", cites)):
-            done[row, run.arm] += happened
-            total[row, run.arm] += 1
-    rows = sorted({row for row, _ in total})
-    harness.print_table(
-        ("", "With reminders", "Without"),
-        ((row, *(f"{done[row, arm]} of {total[row, arm]}" for arm in "ab")) for row in rows),
-    )
-
-
-def main():
+def main(run, names, report):
+    """Any arguments after `prepare FOLDER` go to `names`, and to each run's `prepare`."""
     first, second, *rest = sys.argv[1:]
     if first == "prepare":
-        for name in (f"{task}-{arm}" for task in SPEC["tasks"] for arm in "ab"):
-            Run(Path(second, name).resolve()).prepare()
+        for name in names(*rest):
+            (folder := Path(second, name).resolve()).mkdir(parents=True)
+            program = Path(sys.argv[0]).resolve()
+            line = f"exec '{sys.executable}' '{program}' '{folder}' \"$@\""
+            (folder / "host").write_text(f"#!/bin/sh\n{line}\n")
+            (folder / "host").chmod(0o700)
+            run(folder).prepare(*rest)
     elif first == "report":
-        report(Path(second))
+        report(Path(second).resolve(), *rest)
     else:
-        getattr(Run(Path(first)), second)(*rest)
-
-
-if __name__ == "__main__":
-    main()
+        getattr(run(Path(first)), second)(*rest)
