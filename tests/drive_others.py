@@ -50,7 +50,7 @@ def messages_stream(turn):
 
 def codex(url):
     provider = f'{{name="mock",base_url="{url}/v1",env_key="MOCK_KEY",wire_api="responses"}}'
-    settings = ['model_provider="mock"', f"model_providers.mock={provider}", 'model="gpt-5.5"']
+    settings = ['model_provider="mock"', f"model_providers.mock={provider}"]
     arguments = [word for setting in settings for word in ("-c", setting)]
     # The scratch project is all that it can harm, and nobody is there to trust the hooks.
     unattended = ["--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"]
@@ -103,7 +103,8 @@ def run(job):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             turn = Turn(text=drive_claude.FILLER_TEXT)
-            if body.get("tools"):  # The others are side calls, as for a title.
+            # The others are side calls, as for a title.
+            if body.get("tools") or '"additional_tools"' in json.dumps(body.get("input")):
                 requests.append(body)
                 turn = turns.pop(0) if turns else turn
             self.send_response(200)

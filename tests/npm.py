@@ -67,12 +67,15 @@ def drive(world, home, client, prompt, turns, *arguments, settings=()):
     return json.loads(out.read_text())
 
 
-def drive_other(client, project, home, prompt, turns, *arguments, env=()):
+def drive_other(client, project, home, prompt, turns, *arguments, env=(), model="gpt-5.5"):
     """Run Codex, Copilot, Gemini or OpenCode against scripted turns. Return the recording."""
     if not (prefix := _namespace()):
         pytest.skip("the client is only run in a network namespace, and there is none here")
     job = {"client": client, "program": str(program(client)), "arguments": arguments}
     job |= {"project": str(project), "home": str(home), "prompt": prompt, "turns": turns}
+    if client == "codex" and model:
+        # An older one, which is given its tools directly. The default calls them from JavaScript.
+        job["arguments"] = [f"--model={model}", *arguments]
     job["env"] = {"PATH": os.environ["PATH"], **dict(env)}
     done = subprocess.run(
         [*prefix, sys.executable, CHECKOUT / "tests" / "drive_others.py"],

@@ -32,6 +32,7 @@ def list_episodes(
     ctx: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="Words to search for.")] = None,
     limit: int = 20,
+    branch: Annotated[str, typer.Option(help="Only this branch's.")] = "",
     project: common.Project = None,
     as_json: common.Json = False,
 ) -> None:
@@ -39,7 +40,7 @@ def list_episodes(
 
     Example: hotcold episodes list upload retries
     """
-    found = episodes.find(common.workspace(ctx, project), " ".join(query or ()), limit)
+    found = episodes.find(common.workspace(ctx, project), " ".join(query or ()), limit, branch)
     common.emit(
         as_json,
         list(map(journal_record, found)),

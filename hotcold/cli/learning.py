@@ -12,7 +12,7 @@ from hotcold.core.errors import InputError
 from hotcold.guards import proposals
 from hotcold.history import backfill as backfilling
 from hotcold.history import learn as shortlist
-from hotcold.history import switches
+from hotcold.history import sources, switches
 from hotcold.notes import editing, remember, review
 from hotcold.reports import browsing, first_day, replies
 from hotcold.transfer.exporter import memory_record
@@ -126,25 +126,22 @@ def backfill(
     ] = None,
     as_json: common.Json = False,
 ) -> None:
-    """Learn from past sessions in Claude Code, Codex and Gemini. If stopped, it goes on from there.
+    """Learn from past sessions in your agents' histories. If stopped, it goes on from there.
 
     Example: hotcold backfill --project .
     """
 
     ws = common.workspace(ctx, project)
-    paths = backfilling.find(path)
-    if path and (unplaced := backfilling.unplaced(paths)):
-        common.warn(
-            f"Passed over {text.count(len(unplaced), 'file')}, such as {unplaced[0]}. A transcript "
-            "must be JSON Lines as its host wrote it, and say which folder its session ran in."
-        )
-    read, kept = _read(ws, paths, only_project=bool(project or ctx.obj.project))
+    read, kept, passed_over = _read(ws, sources.find(path), bool(project or ctx.obj.project))
+    total = read + sum(map(len, passed_over.values()))
     summary = (
-        f"Read {read} of {text.count(len(paths), 'transcript')} and kept {text.memories(kept)}. "
+        f"Read {read} of {text.count(total, 'transcript')} and kept {text.memories(kept)}. "
         "In a project, `hotcold review` lists the rules among them, which wait for your approval, "
         "and `hotcold learn` what you said most often."
     )
-    common.emit(as_json, {"transcripts": len(paths), "read": read, "memories": kept}, summary)
+    reasons = {reason: len(paths) for reason, paths in passed_over.items()}
+    data = {"transcripts": total, "read": read, "memories": kept, "passed_over": reasons}
+    common.emit(as_json, data, "\n".join([summary, *_passed_over(passed_over)]))
 
 
 def learn(
@@ -162,7 +159,12 @@ def learn(
     """
 
     ws = common.workspace(ctx, project)
-    _read(ws, backfilling.of_hosts(), only_project=bool(project or ctx.obj.project))
+    passed_over = _read(ws, sources.of_hosts(), bool(project or ctx.obj.project))[2]
+    usual = (backfilling.KNOWN, backfilling.OF_ANOTHER_PROJECT)
+    for line in _passed_over(
+        {why: paths for why, paths in passed_over.items() if why not in usual}
+    ):
+        common.warn(line)
     found = shortlist.themes(ws, proposed_too=proposed_too)
     broken = proposals.find(ws)[0][:limit]
     data: list[dict[str, Any]] = [
@@ -207,23 +209,26 @@ def _offer_guard(ws: Workspace, proposal: proposals.Proposal) -> None:
         print(f"   {note.label} is now checked. `hotcold guard off {note.label}` turns that off.")
 
 
-def _read(ws: Workspace, paths: list[Path], *, only_project: bool) -> tuple[int, int]:
-    """How many transcripts had anything new, and how many memories came of them."""
-
-    first, read, unplaced = browsing.highest_id(ws), 0, list[Path]()
+def _read(
+    ws: Workspace, found: list[sources.Source], only_project: bool
+) -> tuple[int, int, dict[str, list[str]]]:
+    """How many had anything new, how many memories came of them, and the others by reason."""
+    first, read, passed_over = browsing.highest_id(ws), 0, dict[str, list[str]]()
     with common.progress() as bar:
-        task = bar.add_task("Reading transcripts", total=sum(p.stat().st_size for p in paths))
-        for done, fresh in backfilling.learn(ws, paths, only_project=only_project):
-            bar.advance(task, done.stat().st_size)
-            read += bool(fresh)
-            unplaced += [done] if fresh is None else []
-    if unplaced:
-        common.warn(
-            f"Passed over {text.count(len(unplaced), 'transcript')}, such as {unplaced[0]}. Their "
-            "folders are gone, and may have been worktrees of a project that is switched off. "
-            "`hotcold switch on --project FOLDER` lets one in."
-        )
-    return read, browsing.highest_id(ws) - first
+        task = bar.add_task("Reading transcripts", total=sum(source.size for source in found))
+        for source, reason in backfilling.learn(ws, found, only_project=only_project):
+            bar.advance(task, source.size)
+            read += not reason
+            if reason and reason != backfilling.OF_A_SUBAGENT:
+                passed_over.setdefault(reason, []).append(source.path)
+    return read, browsing.highest_id(ws) - first, passed_over
+
+
+def _passed_over(by_reason: dict[str, list[str]]) -> list[str]:
+    return [
+        text.one_line(f"Passed over {len(paths):,}, such as {paths[0]}: {reason}.")
+        for reason, paths in by_reason.items()
+    ]
 
 
 def switch(

@@ -23,7 +23,7 @@ def recall(
     ctx: typer.Context,
     query: Annotated[list[str] | None, typer.Argument(help="Words or a question.")] = None,
     mode: Annotated[str | None, typer.Option(**common.one_of(model.MODES))] = None,
-    limit: Limit = 10,
+    limit: Annotated[int | None, typer.Option("--limit", "-n", help="Default: a page.")] = None,
     offset: Offset = 0,
     superseded: Superseded = False,
     expand_relations: Annotated[
@@ -50,7 +50,7 @@ def recall(
         " ".join(query or ()),
         filters,
         mode=mode,
-        limit=limit,
+        limit=10 if limit is None else limit,
         offset=offset,
         expand_relations=expand_relations,
         deep=deep,
@@ -61,7 +61,9 @@ def recall(
         | ({"signals": hit.signals or {}} if explain else {})
         for hit in results.hits
     ]
-    common.emit(as_json, data, listing.recalled(ws, results, explain=explain))
+    common.emit(
+        as_json, data, listing.recalled(ws, results, offset, fitted=limit is None, explain=explain)
+    )
     for notice in (*results.notices, *results.hints) if as_json else ():
         common.warn(notice)
 
@@ -162,6 +164,9 @@ def related(
 
 def show_timeline(
     ctx: typer.Context,
+    words: Annotated[list[str] | None, typer.Argument(help="Only sessions about this.")] = None,
+    branch: Annotated[str | None, typer.Option(help="Only on this branch.")] = None,
+    file: Annotated[str | None, typer.Option(help="Only those that changed this.")] = None,
     since: Annotated[str | None, typer.Option(help="On or after: 2026-05-31, or 7d.")] = None,
     until: Annotated[str | None, typer.Option(help="On or before.")] = None,
     limit: Limit = 20,
@@ -173,8 +178,10 @@ def show_timeline(
     Example: hotcold timeline --since 7d
     """
 
-    entries = timeline.between(common.workspace(ctx, project), since, until, limit)
-    common.emit(as_json, entries, timeline.described(entries, limit))
+    ws = common.workspace(ctx, project)
+    wanted = Wanted(since=since, until=until, branch=branch, file=file)
+    found = timeline.find(ws, wanted, limit, words=" ".join(words or ()))
+    common.emit(as_json, found.entries, timeline.described(ws, found))
 
 
 def stats(ctx: typer.Context, project: common.Project = None, as_json: common.Json = False) -> None:

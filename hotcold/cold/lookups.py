@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hotcold.core import dates, text, times
 from hotcold.core.filters import Filters
+from hotcold.core.git import TRUNKS
 from hotcold.core.model import MEMORY_TYPES, Memory
 from hotcold.core.paths import relative_path
 from hotcold.core.text.terms import STOP_WORDS, stem, tokenise
@@ -63,6 +64,21 @@ def look_up(ws: Workspace, query: str, filters: Filters, wanted: int) -> Lookup:
         start, end = periods.spans[0]
         return _work_of(ws, start, ws.now + 1 if "since" in words else end, filters, wanted)
     return Lookup(None)
+
+
+def branch_in(ws: Workspace, query: str, filters: Filters) -> tuple[str | None, str]:
+    """A branch that the query names, and the query's other words, if they say anything."""
+    parts = {part: part.strip("`'\"?!,.:()") for part in query[:_PATH_CHARS].split()}
+    # A plain word is a branch only if the query says so, or says nothing else.
+    is_meant = len(parts) == 1 or "branch" in parts.values()
+    names = [name for name in parts.values() if is_meant or re.search(r"\w[/-]\w", name)]
+    found = (
+        ws.store.search.branches(filters.scope_ids, names) if names and not filters.branch else []
+    )
+    if not (found := [name for name in found if name not in TRUNKS or "branch" in parts.values()]):
+        return None, query
+    rest = " ".join(part for part, name in parts.items() if name not in (found[0], "branch"))
+    return found[0], "" if _ANY_WORK.issuperset(tokenise(rest).words) else rest
 
 
 def _mentioning(ws: Workspace, path: str, filters: Filters) -> list[int]:

@@ -1,9 +1,12 @@
 """Points to the user's other projects, when the one asked about has nothing."""
 
 import difflib
+from itertools import islice
 
 from hotcold.cold import search
 from hotcold.core import text
+from hotcold.core.filters import Filters
+from hotcold.core.model import TALK_TYPES
 from hotcold.workspace import Workspace
 
 
@@ -18,6 +21,19 @@ def near_name(ws: Workspace) -> str | None:
         text.one_line(f"The name {asked.name} is new here. Did you mean {names[close[0]]}?")
         if close
         else None
+    )
+
+
+def with_sessions(ws: Workspace) -> str | None:
+    """For a project that has none."""
+    scopes = [s for s in ws.store.scopes.projects() if ws.store.scopes.mode(s.id) != "off"]
+    talked = (s for s in scopes if ws.store.memories.newest(Filters([s.id], TALK_TYPES), 1))
+    found = {scope.id: scope.name for scope in islice(talked, 10)}
+    how = "--project" if ws.source == "user" else "project"
+    if not found or ws.project_id() in found:
+        return None
+    return text.one_line(
+        f"These projects have some: {', '.join(found.values())}. Give one as {how}."
     )
 
 

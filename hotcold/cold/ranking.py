@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from hotcold.cold.query import Query, Tuning
-from hotcold.core.model import NOTE_TYPES
+from hotcold.core.model import NOTE_TYPES, SECTIONS
 from hotcold.core.times import DAY
 from hotcold.store.analysis import ENDS_IN_QUESTION, HAS_QUESTION, NAMES_SOMETHING
 from hotcold.store.search import Document
@@ -108,7 +108,7 @@ def rank(
                 signals["telling"] = tuning.telling * _telling(match)
             elif query.about_the_asker and document.author == "user":
                 signals["telling"] = tuning.telling * (_ASKER + _telling(match))
-        elif has_turns:
+        elif has_turns and document.source not in SECTIONS:
             strength = max(value / top, cosine / closest)
             signals["curated"] = tuning.curated * strength
             if query.about_the_asker and document.memory_type in NOTE_TYPES:

@@ -11,7 +11,7 @@ from hotcold.core.model import MAX_CONTENT, Memory, whole_number
 from hotcold.store.memories import Change
 from hotcold.workspace import Workspace, ledger
 
-MAX_AROUND = 20
+MAX_AROUND = 100
 _DETAIL_CHARS = 150
 
 

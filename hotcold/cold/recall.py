@@ -1,6 +1,6 @@
 """Searches the cold tier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hotcold.cold import graph, lookups, other_projects, search, semantic
@@ -32,7 +32,8 @@ class Results(NamedTuple):
     """`next_offset` is where the following page starts, if there is one.
 
     `notices` say how the query was answered, where that is not plain: without a model that failed,
-    say. `hints` say where else to look, if nothing matched.
+    say. `hints` say where else to look, if little matched. `weights` are the query's terms.
+    A listing `is_flat`. What a query names, as a file or a day, is not ranked.
     """
 
     hits: list[Hit]
@@ -40,6 +41,10 @@ class Results(NamedTuple):
     corrected: dict[str, str]
     notices: Sequence[str] = ()
     hints: Sequence[str] = ()
+    weights: Mapping[str, float] = {}
+    filters: Filters = Filters(())
+    is_flat: bool = False
+    is_ranked: bool = False
 
 
 def narrowed(
@@ -72,6 +77,7 @@ def recall(
     if query:
         request = search.Request(query, filters, mode, ws.now, tuning)
         found, weights, corrected = _answer(ws, request, offset + limit + 1, deep, notices)
+        found = _on_branch(ws, request, offset + limit + 1, found)
         found = found[offset:]
     else:
         found = [search.Found(m.id) for m in ws.store.memories.newest(filters, limit + 1, offset)]
@@ -88,12 +94,40 @@ def recall(
         hits += _linked(ws, hits, weights)[:limit]
     ledger.note_shown(ws, "listed", {hit.memory.id: 0 for hit in hits})
     hints = []
-    if not (offset or any(hit.matched for hit in hits)):
+    if not (offset or _are_convincing(hits, query, corrected)):
         hints.append(other_projects.near_name(ws))
         if query and list(filters.scope_ids) == ws.scope_ids():
             hints.append(other_projects.matches(ws, request))
     following = offset + limit if found[limit:] else None
-    return Results(hits, following, corrected, notices, list(filter(None, hints)))
+    is_flat = mode == "exploratory" or not (query or filters.file or filters.branch)
+    is_ranked = any(hit.signals for hit in hits)
+    told = notices, list(filter(None, hints))
+    return Results(hits, following, corrected, *told, weights, filters, is_flat, is_ranked)
+
+
+def _are_convincing(hits: list[Hit], query: str, corrected: dict[str, str]) -> bool:
+    """One or two that each lack some of the query may be chance, with the answer elsewhere."""
+    asked = content_terms(query) - content_terms(" ".join(corrected))
+    matched = [hit for hit in hits if hit.matched]
+    whole = (not h.signals or asked <= content_terms(h.memory.content[:5000]) for h in matched)
+    return len(matched) > 2 or any(whole)
+
+
+def _on_branch(
+    ws: Workspace, request: search.Request, wanted: int, found: list[search.Found]
+) -> list[search.Found]:
+    """The work on a branch that the query names comes first, unless the name is a plain word."""
+    branch, rest = lookups.branch_in(ws, request.text, request.filters)
+    if not branch:
+        return found
+    there = request.filters._replace(branch=branch)
+    work = _search(ws, request._replace(text=rest, filters=there), wanted, [])[0] if rest else []
+    for kinds in () if work else (("episodic",), there.memory_types):
+        if not there.memory_types or set(kinds) <= set(there.memory_types):
+            ids = ws.store.search.oldest(there._replace(memory_types=kinds), wanted)
+            work += [search.Found(number, signals={"branch": 1.0}) for number in ids]
+    matched = [item for item in found if item.matched] if request.text.isalnum() else []
+    return list({item.id: item for item in (*matched, *work, *found)[::-1]}.values())[::-1]
 
 
 def _answer(

@@ -72,16 +72,6 @@ class Judge:
             or not self._total
         ]
 
-    def unprompted(self, ranked: Sequence[Ranked]) -> list[Ranked]:
-        """Those worth interrupting for, when nobody asked."""
-        return [
-            item
-            for item in ranked[:_JUDGED]
-            if self._total
-            and self._matched(item) >= 2
-            and (self.evidence(item, 0.25) >= 1.35 or self.coverage(item.match) >= _NEARLY_ALL)
-        ]
-
     def _matched(self, item: Ranked) -> int:
         slots = (self._query.slots[number] for number in item.match.scores)
         exact = sum(bool(s.idf) and not s.exact.isdisjoint(item.match.terms) for s in slots)

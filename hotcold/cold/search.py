@@ -9,6 +9,7 @@ from hotcold.cold.query import Query, Tuning, understand
 from hotcold.cold.ranking import Ranked
 from hotcold.cold.relevance import Judge
 from hotcold.core.filters import Filters
+from hotcold.core.model import SECTIONS
 from hotcold.store.embeddings import Compared
 from hotcold.store.search import Expression, any_of
 from hotcold.store.store import Store
@@ -17,12 +18,10 @@ from hotcold.store.store import Store
 _WITH_TURNS = 20
 _NEAREST = 30
 _COMPLETIONS = 50
-# Every prompt waits for it, and only a memory with the prompt's rarest words would be offered.
-_UNPROMPTED_EFFORT = 1 / 3
 
 
 class Request(NamedTuple):
-    """`mode` is one of recall's, or `unprompted`. `meaning` embeds a query, if there is a model."""
+    """`mode` is one of recall's. `meaning` embeds a query, if there is a model."""
 
     text: str
     filters: Filters
@@ -79,18 +78,21 @@ def _exact(
 
 def _plain(store: Store, request: Request, query: Query, wanted: int) -> Iterator[Found]:
     filters, judge = request.filters, Judge(query)
-    effort = _UNPROMPTED_EFFORT if request.mode == "unprompted" else 1.0
-    by_terms = shortlist.by_terms(store.search, query, filters, effort)
+    by_terms = shortlist.by_terms(store.search, query, filters)
     sources = [by_terms, shortlist.by_period(store.search, query, filters)]
     nearness = request.meaning and request.meaning(query.topic)
     sources += [nearness.nearest(filters, _NEAREST)] if nearness else []
     ranked = _ranked(store, request, query, sources, nearness)
-    gates = {"balanced": judge.balanced, "precision": judge.precise, "unprompted": judge.unprompted}
+    sections = sum(item.match.document.source in SECTIONS for item in ranked)
+    if 2 * sections > len(by_terms) >= shortlist.POOL and not filters.memory_types:
+        # A long manual must not fill the pool by itself.
+        turns = filters._replace(memory_types=("conversation",))
+        sources.append(shortlist.by_terms(store.search, query, turns))
+        ranked = _ranked(store, request, query, sources, nearness)
+    gates = {"balanced": judge.balanced, "precision": judge.precise}
     kept = gates.get(request.mode, list)(ranked)
     for item in kept:
         yield Found(item.match.document.id, item.score, item.signals)
-    if request.mode == "unprompted":
-        return
 
     seen = {item.match.document.id for item in ranked}
     if kept and len(by_terms) >= shortlist.POOL:

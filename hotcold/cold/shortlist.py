@@ -26,22 +26,21 @@ def terms(query: Query) -> list[str]:
     return sorted(found if required else found | query.authors)
 
 
-def by_terms(search: Search, query: Query, filters: Filters, effort: float = 1.0) -> list[int]:
-    scored = int(effort * _SCORED)
+def by_terms(search: Search, query: Query, filters: Filters) -> list[int]:
     frequency = query.statistics.frequencies
     wanted = sorted(terms(query), key=frequency.__getitem__)
     totals = list(accumulate(map(frequency.__getitem__, wanted)))
-    rare, weighed = (wanted[: bisect_right(totals, most)] for most in (scored, effort * _WEIGHED))
+    rare, weighed = (wanted[: bisect_right(totals, most)] for most in (_SCORED, _WEIGHED))
     found: list[int] = []
     if rare:
         # The rare terms choose the matches, and the others help to score them.
         both = Expression("and", (any_of(rare), any_of(weighed)))
         found = search.match(any_of(rare) if rare == weighed else both, filters, POOL)
     elif len(wanted) > 1:
-        found = search.match(any_of(wanted[:3])._replace(operator="and"), filters, POOL, scored)
+        found = search.match(any_of(wanted[:3])._replace(operator="and"), filters, POOL, _SCORED)
     if rare != wanted and len(found) < POOL:
         more = wanted[: max(len(weighed), len(rare) + 3)]
-        found += search.match(any_of(more), filters, POOL, scored)
+        found += search.match(any_of(more), filters, POOL, _SCORED)
     return list(dict.fromkeys(found))
 
 

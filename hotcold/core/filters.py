@@ -24,6 +24,7 @@ class Wanted(TypedDict, total=False):
     until: str | float | None
     min_importance: int | None
     scope: str | None
+    branch: str | None
 
 
 OPTIONS = {
@@ -43,6 +44,7 @@ OPTIONS = {
     "until": Option("Until", "Saved on or before.", example="yesterday"),
     "min_importance": Option("Least importance", "1 to 5.", "number"),
     "scope": Option("Scope", "all adds other projects.", choices=SEARCH_SCOPES),
+    "branch": Option("Branch", "From sessions on this branch.", example="fix/refunds"),
 }
 
 
@@ -59,6 +61,7 @@ class Filters(NamedTuple):
     session: str | None = None
     statuses: Sequence[str] = ("active",)
     author: str | None = None
+    branch: str | None = None
 
 
 def checked(
@@ -73,6 +76,7 @@ def checked(
         memory_types=tuple(map(fields.memory_type, types)),
         tags=fields.tags(wanted.get("tags")),
         file=relative_path(path, checkout) if path else None,
+        branch=fields.label("branch", wanted.get("branch")),
         since=times.parse_time("since", since, now) if since else None,
         until=times.parse_time("until", until, now, end=True) if until else None,
         min_importance=None if least is None else fields.importance(least, "min_importance"),

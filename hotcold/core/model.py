@@ -34,7 +34,7 @@ CLAUDE_CODE = "claude-code"
 # The project of a chat host, which has no folder to go by. Each user has their own.
 CHAT_PROJECT = "chat"
 # The sources of sections of a project's documents. Hosts put the second kind in context themselves.
-DOCUMENT, HOST_LOADED_DOCUMENT = "document", "instructions"
+DOCUMENT, HOST_LOADED_DOCUMENT = SECTIONS = "document", "instructions"
 # The tag of an indexed skill, agent or command.
 INSTALLED = "installed"
 # The source of a commit's message, and the name that the history has among the documents read.
@@ -188,7 +188,7 @@ class Memory(NamedTuple):
     @property
     def is_section(self) -> bool:
         """Whether it was read from one of the project's documents, or from a skill."""
-        return self.source in (DOCUMENT, HOST_LOADED_DOCUMENT)
+        return self.source in SECTIONS
 
     @property
     def is_the_repositorys(self) -> bool:

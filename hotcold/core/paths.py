@@ -1,10 +1,14 @@
 """Files: the names by which notes know them, where the bundled ones are, and writing one whole."""
 
+import io
 import os
 import posixpath
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from typing import BinaryIO
 
+_STANDING_IN: dict[str, bytes] = {}
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
 
@@ -29,7 +33,23 @@ def claude_code_folder() -> str:
 
 def transcript_size(path: str) -> int:
     """Zero if there is no such file: the host creates it some time after the session starts."""
+    if path in _STANDING_IN:
+        return len(_STANDING_IN[path])
     return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def open_transcript(path: str) -> BinaryIO:
+    return io.BytesIO(_STANDING_IN[path]) if path in _STANDING_IN else open(path, "rb")
+
+
+@contextmanager
+def standing_in(path: str, lines: bytes) -> Iterator[None]:
+    """For a transcript that was unpacked. It stays in memory, since it may hold secrets."""
+    _STANDING_IN[path] = lines
+    try:
+        yield
+    finally:
+        _STANDING_IN.pop(path, None)
 
 
 def stamp(path: str) -> list[int]:

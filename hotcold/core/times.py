@@ -22,6 +22,10 @@ def iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat().replace("+00:00", "Z")
 
 
+def utc_offset(moment: float) -> int:
+    return time.localtime(moment).tm_gmtoff
+
+
 def day(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(moment))
 

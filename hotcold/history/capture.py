@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from hotcold.core.model import EVIDENCE
-from hotcold.core.paths import relative_path, transcript_size
+from hotcold.core.paths import open_transcript, relative_path, transcript_size
 from hotcold.core.text import hiding
 from hotcold.core.text.terms import content_terms
 from hotcold.history import capture_pauses, transcript
@@ -40,12 +40,13 @@ def read_new(
     past: bool = False,
     own: bool = False,
     resumed: bool = False,
+    fed_back: bool = False,
 ) -> Cursor:
     """Read on from the saved cursor, until the end or until `until` on the monotonic clock.
 
     A `past` session is captured, but moves no clock and earns no memory anything. Only a session's
     `own` hook runs in its worktree, and so knows its branch. What an unknown session held when it
-    was `resumed` may be of any age.
+    was `resumed` may be of any age. A hook's reason that was `fed_back` is the last prompt.
     """
     cursor, turns = cursor_of(ws, path), ws.store.db.first_batch
     old = cursor.state.get("old", 0)
@@ -58,14 +59,18 @@ def read_new(
         events, read_to = transcript.read(path, cursor.read_to, budget, turns)
         if read_to == cursor.read_to:
             break
+        if fed_back and read_to >= transcript_size(path):
+            last = [event for event in events if event.kind == "prompt"][-1:]
+            events = [e._replace(text="") if any(e is each for each in last) else e for e in events]
         with _account(ws) as page:
             # Another hook may have read the same part while this one waited for the lock.
             if (latest := cursor_of(ws, path)).read_to != cursor.read_to:
                 return latest
             named = next((event.branch for event in reversed(events) if event.branch), None)
             branch = ws.project.branch if own else page.session.branch or named
-            if branch != page.session.branch:
-                page.update(branch=branch)
+            host = page.session.host or transcript.opening(path).host
+            if (branch, host) != (page.session.branch, page.session.host):
+                page.update(branch=branch, host=host)
             state = _enter(ws, page, cursor, events, past, withheld > 0, cursor.read_to >= old)
             cursor = Cursor(path, read_to, state | {"old": old, "seal": _seal(path, read_to)})
             if not ws.capturing and withheld < read_to - latest.read_to:
@@ -83,8 +88,8 @@ def enter_heard(ws: Workspace, heard: list[dict[str, Any]]) -> None:
     """Enter the events that a host has handed to a hook, in place of a transcript."""
     events = [transcript.restated(fields, ws.folder or "") for fields in heard]
     with _account(ws) as page:
-        if ws.project.branch != page.session.branch:
-            page.update(branch=ws.project.branch)
+        if (ws.project.branch, ws.host) != (page.session.branch, page.session.host):
+            page.update(branch=ws.project.branch, host=ws.host)
         state = _enter(ws, page, cursor_of(ws, NO_TRANSCRIPT), events)
         ws.store.sessions.save_cursor(page.session.id, Cursor(NO_TRANSCRIPT, 0, state))
 
@@ -124,7 +129,7 @@ def _seal(path: str, read_to: int) -> int:
 
 
 def _last_read(path: str, read_to: int) -> bytes:
-    with open(path, "rb") as file:
+    with open_transcript(path) as file:
         return file.read(read_to - file.seek(max(0, read_to - _SEALED_BYTES)))
 
 

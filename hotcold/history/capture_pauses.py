@@ -31,12 +31,24 @@ def keep(ws: Workspace, transcript: str, up_to: int, *, is_open: bool = False) -
     ws.home.pauses.set_span(Span(transcript, ws.session or "", project, up_to, is_open))
 
 
+def mark_unheard(ws: Workspace) -> None:
+    """For a host that names no transcript, though `backfill` may find the session."""
+    if ws.session:
+        keep(ws, f"{NO_TRANSCRIPT} {ws.session}", 1)
+
+
+def was_unheard(ws: Workspace) -> bool:
+    return bool(ws.home.pauses.span(f"{NO_TRANSCRIPT} {ws.session}"))
+
+
+def was_heard(ws: Workspace) -> bool:
+    session = ws.store.sessions.find(ws.session or "")
+    return bool(session and NO_TRANSCRIPT in ws.store.sessions.cursors(session.id))
+
+
 def pass_over_heard(ws: Workspace, transcript: str) -> None:
     """What hooks have heard of a session, and may since be forgotten, is not read as well."""
-    if ws.home.pauses.span(transcript):
-        return
-    session = ws.store.sessions.find(ws.session or "")
-    if session and NO_TRANSCRIPT in ws.store.sessions.cursors(session.id):
+    if not ws.home.pauses.span(transcript) and was_heard(ws):
         keep(ws, transcript, transcript_size(transcript))
 
 

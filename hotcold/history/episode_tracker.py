@@ -10,7 +10,7 @@ from hotcold.core.text.terms import content_terms
 from hotcold.history import episodes
 from hotcold.history.commands import shell
 from hotcold.history.commands.work import Work
-from hotcold.history.talk import remarks, speech
+from hotcold.history.talk import excerpts, remarks, speech
 from hotcold.store.journal import COMMITTED, FROM_FILES, THEN, UNTITLED, Episode
 from hotcold.workspace import Workspace
 
@@ -43,6 +43,10 @@ class EpisodeTracker:
     def state(self) -> dict[str, Any]:
         return {"edited": self._edited, "planned": self._planned, "worked": self._worked}
 
+    @property
+    def has_edited(self) -> bool:
+        return self._edited
+
     def prompted(self, said: str, *, is_request: bool) -> None:
         self._conclude()
         own = " ".join(speech.own_words(said).replace(speech.QUOTE_MARK, "…").split())
@@ -69,6 +73,10 @@ class EpisodeTracker:
     def went_on(self) -> None:
         """A reply that a tool call follows was only said along the way."""
         self._closing = ""
+
+    def proposed(self, title: str) -> None:
+        if self._episode:
+            self._report(f'Opened a pull request, "{title}".')
 
     def committed(self, subject: str) -> None:
         """Nothing says better what was done."""
@@ -144,7 +152,10 @@ class EpisodeTracker:
             return
         # What follows the edits tells of them. Later replies are about pushes and the like.
         if self._edited or not (episode.files or COMMITTED in episode.outcome):
-            self._report(remarks.outcome(said, _OUTCOME_CHARS, first=not episode.outcome))
+            done = remarks.outcome(said, _OUTCOME_CHARS, first=not episode.outcome)
+            if self._edited and not (done or episode.outcome):
+                done = excerpts.of(said, _OUTCOME_CHARS, {})
+            self._report(done)
         # The user's plan, which is in quotation marks, outranks the assistant's.
         known = episode.next_step if self._next_step is None else self._next_step
         if episode.is_work and not known.startswith('"'):

@@ -111,12 +111,28 @@ def get(ws: Workspace, episode_id: IdLike) -> Episode:
     return found[0]
 
 
-def find(ws: Workspace, query: str = "", limit: int = 20) -> list[Episode]:
+def result(episode: Episode) -> str:
+    """What was said to be done is not, while a check fails."""
+    failing = f"Left failing: {episode.failing}" if episode.failing else ""
+    return " ".join(filter(None, [episode.outcome, failing]))
+
+
+def sessions_with(ws: Workspace, path: str) -> set[str | None]:
+    """Those that changed a file, a path that ends with it, or anything in that folder."""
+    found = ws.store.journal.episodes(scope_id=ws.project_id())
+    return {e.session for e in found if any(f"/{path.strip('/')}/" in f"/{f}/" for f in e.files)}
+
+
+def find(ws: Workspace, query: str = "", limit: int = 20, branch: str = "") -> list[Episode]:
     """Latest first; with a query, those that share most of its terms first."""
-    found = [e for e in ws.store.journal.episodes(_SEARCHED, scope_id=ws.project_id()) if e.is_work]
+    wanted_branch = {"branch": branch} if branch else {}
+    found = ws.store.journal.episodes(_SEARCHED, scope_id=ws.project_id(), **wanted_branch)
+    found = [episode for episode in found if episode.is_work]
     if query.strip():
         wanted = content_terms(query[:1000])
-        shared = {episode.id: len(wanted & content_terms(describe(episode))) for episode in found}
+        shared = {
+            e.id: len(wanted & content_terms(f"{e.branch or ''} {describe(e)}")) for e in found
+        }
         found = sorted((e for e in found if shared[e.id]), key=lambda episode: -shared[episode.id])
     return found[:limit]
 
@@ -128,7 +144,12 @@ def count_files(files: Sized) -> str:
 
 def headline(episode: Episode) -> str:
     state = "" if episode.closed_at else ", open"
-    about = f"{times.minute(episode.opened_at)}, {count_files(episode.files)}{state}"
+    facts = [
+        times.minute(episode.opened_at),
+        episode.branch,
+        episode.files and count_files(episode.files),
+    ]
+    about = text.one_line(", ".join(str(fact) for fact in facts if fact) + state)
     return f"e{episode.id} {text.one_line(episode.title)} ({about})"
 
 

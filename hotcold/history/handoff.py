@@ -26,7 +26,8 @@ _INSTRUCTIONS = (
 )
 _LOOKS_BACK = (
     r"(?i)\b(?:where (?:we|i|you)(?:'re| are)? (?:left|stopped|were|up to|at)"
-    r"|where (?:were|did|are) we|(?:last|previous) (?:session|time)|what (?:were|did) we"
+    r"|where (?:were|did|are|was|am|had) (?:we|i|you)\b(?! (?:put|save|define|set|use))"
+    r"|(?:last|previous) (?:session|time)|what (?:were|did) we"
     r"|we were working on|what'?s (?:left|next)|(?:pick|picking) (?:\w+ )?up)\b"
     r"|^\W*(?:(?:ok(?:ay)?|please|let'?s)\W+)*(?:continue|resume|carry on|keep going)\b"
     r"|^(?:继续|繼續)|上次"
@@ -53,6 +54,11 @@ class LastWork(NamedTuple):
         return next(filter(remarks.names_a_task, short), "")
 
     @property
+    def says_something(self) -> bool:
+        """A list of files is none."""
+        return bool(self.requests or self.outcome or self.last.next_step or self.last.failing)
+
+    @property
     def is_told(self) -> bool:
         """Whether more is known of it than some files' names."""
         return bool(self.files and (self.outcome or (self.task and len(set(self.requests)) == 1)))
@@ -63,6 +69,8 @@ def at_start(ws: Workspace, *, own: bool, finished_too: bool = False) -> list[Li
     if not (work := last_work(ws, own=own)):
         return []
     last, uncommitted = work.last, _uncommitted(ws, work.last)
+    if not work.says_something:
+        return []
     if own and not (_is_short(ws) or last.next_step or uncommitted):
         return []
     if last.next_step or last.failing or uncommitted or (last.by_hand and not last.closed_at):
@@ -75,7 +83,7 @@ def at_start(ws: Workspace, *, own: bool, finished_too: bool = False) -> list[Li
 def at_prompt(ws: Workspace, prompt: str, asked: set[str]) -> list[Line]:
     """For a session's opening prompt, whose topic is `asked`."""
     work = last_work(ws, own=False)
-    if not work or work.last.session == ws.session:
+    if not (work and work.says_something) or work.last.session == ws.session:
         return []
     if re.search(_LOOKS_BACK, prompt[:300]):
         reason = "The prompt refers to earlier work."
@@ -188,7 +196,7 @@ def _line(work: LastWork, uncommitted: list[str], reason: str) -> Line:
     task = work.task or ("" if work.outcome else "".join(work.requests[:1]))
     parts = {
         "Task": task and f'"{task}"',
-        "Done": work.outcome,
+        "Tried" if last.failing else "Done": work.outcome,
         "Changed": _listed([path for path in work.files if path not in uncommitted]),
         "Left uncommitted": _listed(uncommitted),
         "Left failing": last.failing,

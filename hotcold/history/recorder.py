@@ -1,6 +1,7 @@
 """Turns a transcript's new events into turns, episodes, rules, fixes and checks."""
 
 import os
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -16,13 +17,14 @@ from hotcold.history import quotations
 from hotcold.history.activity import forgets, is_request_to_forget
 from hotcold.history.commands.calls import touched_file
 from hotcold.history.commands.fixes import Fixed
-from hotcold.history.commands.work import Committed, Done, Edited, Ran, Work
+from hotcold.history.commands.work import Committed, Done, Edited, Proposed, Ran, Work
 from hotcold.history.episode_tracker import EpisodeTracker
-from hotcold.history.talk import speech, statements, templates
+from hotcold.history.rewinding import Exchanges
+from hotcold.history.talk import citations, speech, statements, templates
 from hotcold.history.transcript import Event
 from hotcold.notes import review
 from hotcold.store import texts
-from hotcold.store.checks import Check
+from hotcold.store.checks import UNKNOWN, Check
 from hotcold.store.forgotten import of_sentence
 from hotcold.store.memories import Change
 from hotcold.workspace import Workspace
@@ -49,7 +51,10 @@ class Recorder:
         self._engaged = bool(state.get("engaged"))
         self._forgetting = bool(state.get("forgetting"))
         self._asked_to_forget_at = float(state.get("asked_to_forget_at", 0))
-        self._turns: dict[str, Memory] = {}
+        # Each with the list that its id is to go in.
+        self._turns: dict[str, tuple[Memory, list[int]]] = {}
+        self._exchanges = Exchanges(ws, state)
+        self._sent_back: int = state.get("sent_back", 0)
         self._fixes: list[Fixed] = []
         self._acts: list[tuple[float, Act]] = []
         shown = ws.store.search.terms_of(n for n, kinds in page.kinds.items() if kinds)
@@ -61,14 +66,17 @@ class Recorder:
         """Return the state to go on from. `saves` are the notes that each call saved."""
         work = Work(self._state, self._checkout(events))
         cleared = self._clearing()
-        for event in self._without_forgetting(events):
+        kept = set(map(id, self._without_forgetting(events)))
+        for event in events:
+            if not self._is_to_be_read(event, work) or id(event) not in kept:
+                continue
             self._place(event)
             # A subagent's talk is a draft of its report, but its edits and fixes are real work.
             if event.kind in ("prompt", "feedback", "reply") and not event.aside:
                 said = speech.without_injections(redact(event.text[: 8 * speech.MAX_TURN_CHARS]))
                 said = self._masked(cleared(said))
                 if event.kind == "reply":
-                    self._reply(speech.without_echoes(said, self._shown), work)
+                    self._reply(said, work)
                 elif said := speech.unwrapped(said):
                     self._acts += [(self._episodes.at, Act())] * (event.kind == "prompt")
                     self._prompt(said, vouched=not work.is_foreign(event.key))
@@ -79,8 +87,7 @@ class Recorder:
             for step in work.follow(event):
                 self._step(step)
         self._propose_fixes("")
-        memories = self._ws.store.memories
-        memories.add(memories.new_turns(list(self._turns.values())))
+        self._add_turns()
         acts = int(self._state.get("acts", 0))
         self._ws.store.calls.add(self._page.session.id, acts, self._acts)
         # A subagent's own state knows nothing of what its parent left open.
@@ -88,11 +95,37 @@ class Recorder:
         return {
             **texts.throughout(work.state, self._masked),
             **self._episodes.state,
+            **self._exchanges.state,
+            "sent_back": self._sent_back,
             "acts": acts + len(self._acts),
             "engaged": self._engaged,
             "forgetting": self._forgetting,
             "asked_to_forget_at": self._asked_to_forget_at,
         }
+
+    def _is_to_be_read(self, event: Event, work: Work) -> bool:
+        """Follows what the user took back, and what only looks like their words."""
+        if event.kind == "sent_back":
+            self._sent_back = zlib.crc32(event.text.strip().encode(errors="replace"))
+        if event.kind == "feedback" and not event.text.startswith(">"):
+            return not (work.is_foreign(event.key) and "\n> Asked: " in event.text)
+        if event.kind not in ("prompt", "rewound") or event.aside:
+            return True
+        if count := self._exchanges.rewound_by(event):
+            self._add_turns()
+            self._exchanges.rewind(count)
+            self._episodes.went_on()
+        if event.kind == "prompt":
+            self._exchanges.begin(event)
+        reason, self._sent_back = self._sent_back, 0
+        return not reason or reason != zlib.crc32(event.text.strip().encode(errors="replace"))
+
+    def _add_turns(self) -> None:
+        memories = self._ws.store.memories
+        for turn in memories.add(memories.new_turns([turn for turn, _ in self._turns.values()])):
+            if turn.content in self._turns:
+                self._turns[turn.content][1].append(turn.id)
+        self._turns = {}
 
     def _without_forgetting(self, events: list[Event]) -> list[Event]:
         """An exchange in which something was forgotten names it, so none of its talk is kept."""
@@ -122,6 +155,7 @@ class Recorder:
         detail = {"session": self._ws.session, "said_at": at}
         for note in self._ws.visible(ids).values():
             self._ws.store.memories.note(note.id, Change(at, "said", "capture", detail))
+            self._exchanges.made.extend([note.id] * (note.source == "assistant"))
 
     def _time(self, event: Event) -> float:
         with suppress(ValueError, OverflowError, OSError):
@@ -178,9 +212,10 @@ class Recorder:
         only_a_rule = any(s.is_sure and len(s.text) > 0.7 * len(said) for s in found)
         is_request = not only_a_rule and bool(len(terms) >= _PROMPT_TERMS or (found and terms))
         # The reply to a rule merely agrees to it, and "carry on" continues whatever was under way.
-        self._engaged = is_request or (self._engaged and not only_a_rule)
+        is_said = not (only_a_rule or speech.is_acknowledgement(said))
+        self._engaged = is_said or (self._engaged and not only_a_rule)
         # The words of a rule are kept as talk unless they are in effect just as they were said.
-        if is_request or (only_a_rule and not (self._live and vouched and unsaved == found)):
+        if is_said or (only_a_rule and not (self._live and vouched and unsaved == found)):
             self._keep(SCRIPT if scripted else "user", said)
         self._episodes.prompted(said, is_request=is_request)
 
@@ -201,7 +236,8 @@ class Recorder:
                 if said_there and rule.source == "capture":
                     review.doubt(self._ws, rule)
 
-    def _reply(self, said: str, work: Work) -> None:
+    def _reply(self, whole: str, work: Work) -> None:
+        said = speech.without_echoes(whole, self._shown)
         # Most replies have enough in their first lines.
         if (
             terms := len(speech.substance(said[:160].rpartition(" ")[0]))
@@ -212,7 +248,10 @@ class Recorder:
         if terms >= 2:
             work.failures.heard(said)
             self._propose_fixes(said)
-            self._episodes.replied(said)
+        # Where it changed files by a note, to say so is no mere echo.
+        told = citations.removed(whole) if self._episodes.has_edited else said
+        if len(speech.substance(told[:400])) >= 2 or terms >= 2:
+            self._episodes.replied(told)
 
     def _step(self, step: Done) -> None:
         if isinstance(step, Fixed):
@@ -225,14 +264,21 @@ class Recorder:
             self._acts.append((self._episodes.at, step._replace(runs=runs)))
         elif isinstance(step, Ran):
             self._episodes.ran(self._masked(step.command), failed=step.failed)
+        elif isinstance(step, Proposed):
+            self._episodes.proposed(self._masked(step.title))
         elif isinstance(step, Committed):
             self._episodes.committed(self._masked(step.subject))
         elif self._masked(step.command) == step.command:
-            self._ws.store.checks.add(Check(self._page.session.id, *step, self._episodes.at))
+            passed = UNKNOWN if step.passed is None else int(step.passed)
+            check = Check(
+                self._page.session.id, step.command, step.purpose, passed, self._episodes.at
+            )
+            self._ws.store.checks.add(check)
 
     def _keep(self, author: str, said: str) -> None:
         said = text.clip(said, speech.MAX_TURN_CHARS)
-        self._turns.setdefault(said, self._memory(said, "conversation", author=author))
+        turn = self._memory(said, "conversation", author=author)
+        self._turns.setdefault(said, (turn, self._exchanges.made))
 
     def _propose_fixes(self, reply: str) -> None:
         """The reply that follows a pass can only be taken to be about the last error."""
@@ -246,7 +292,8 @@ class Recorder:
 
         if not is_sure:
             draft = draft._replace(status="candidate", trust=review.FIRST_CONFIDENCE)
-        review.propose(self._ws, draft)
+        if proposed := review.propose(self._ws, draft):
+            self._exchanges.made.append(proposed.id)
 
     def _memory(self, content: str, memory_type: str, **fields: Any) -> Memory:
         return Memory(

@@ -8,8 +8,11 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
+from hotcold.core.model import CLAUDE_CODE
+from hotcold.core.paths import open_transcript
 from hotcold.hosts import known
 from hotcold.hosts.protocol import TranscriptWriter
 
@@ -17,16 +20,22 @@ from hotcold.hosts.protocol import TranscriptWriter
 MAX_LINE = 4 * 2**20
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = "To tell you how to proceed, the user said:\n"
+_ANSWERED = (
+    r"User has answered your questions?:|Your questions have been answered|The user answered"
+)
+_MOST_BETWEEN = 8
 # What the host itself puts in the feedback's place, or after it.
 _HOST_FEEDBACK = r"(?s)\AThe user wants to clarify .*|\nNote: The user's next message .*"
 
 
 class Event(NamedTuple):
-    """`kind` is prompt, reply, call, result, feedback, context or compacted.
+    """`kind` is prompt, reply, call, result, feedback, context, compacted, rewound or sent_back.
 
     `key` is the line's uuid, which a fork keeps; for a call, its result and the feedback given on
     refusing it, it is the call's id. `aside` marks a subagent's line, and `scripted` one from a
-    session that a program drives. `folder` is where the assistant's shell stood.
+    session that a program drives. `folder` is where the assistant's shell stood. A prompt, or a
+    rewinding, goes on from its `parents`; or the latter takes back so many `turns`. A hook that has
+    `sent_back` the assistant has its reason repeated as the next prompt.
     """
 
     kind: str
@@ -40,6 +49,8 @@ class Event(NamedTuple):
     scripted: bool = False
     branch: str = ""
     folder: str = ""
+    parents: tuple[str, ...] = ()
+    turns: int = 0
 
 
 class Opening(NamedTuple):
@@ -50,10 +61,13 @@ class Opening(NamedTuple):
     branch: str = ""
     scripted: bool = False
     aside: bool = False
+    host: str = CLAUDE_CODE
+    remote: str = ""
+    commit: str = ""
 
 
 def opening(path: str) -> Opening:
-    with open(path, "rb") as file:
+    with open_transcript(path) as file:
         if client := _writer(first := _next_entry(file)):
             return _opened(client, first, path)
         file.seek(0)
@@ -78,7 +92,7 @@ def read(path: str, offset: int, budget: int, turns: int = 0) -> tuple[list[Even
     """
     events: list[Event] = []
     said = 0
-    with open(path, "rb") as file:
+    with open_transcript(path) as file:
         events_of = _reader(path, _next_entry(file))
         file.seek(offset)
         end = offset + budget
@@ -94,6 +108,8 @@ def read(path: str, offset: int, budget: int, turns: int = 0) -> tuple[list[Even
                 break
             offset, said = file.tell(), said + len(kinds)
             events += more
+            if any(event.kind == "rewound" for event in more):
+                break  # What follows is compared with what has been read, once this is undone.
     return events, offset
 
 
@@ -105,28 +121,30 @@ def _writer(first: dict[str, Any]) -> TranscriptWriter | None:
     """The host whose transcript begins so, unless that is Claude Code."""
     if "type" in first and ("sessionId" in first or "uuid" in first):
         return None
-    return next((host for host in known.WRITERS if host.wrote(first)), None)
+    return next((host for host in known.WRITERS.values() if host.wrote(first)), None)
 
 
 def _opened(client: TranscriptWriter, first: dict[str, Any], path: str) -> Opening:
     began = Opening(**client.opening(first, path))
-    return began._replace(folder=_folder(began.folder))
+    host = next(name for name, writer in known.WRITERS.items() if writer is client)
+    return began._replace(folder=_folder(began.folder), host=host)
 
 
 def _reader(path: str, first: dict[str, Any]) -> Callable[[dict[str, Any]], Iterator[Event]]:
     if not (client := _writer(first)):
-        return _placed
+        return partial(_placed, {})
+    first = first | {"path": path}
     began, seen = _opened(client, first, path), set()
 
     def events_of(entry: dict[str, Any]) -> Iterator[Event]:
-        at = _string(entry.get("timestamp"))
+        at = _string(entry.get("timestamp")) or _string(first.get("timestamp"))
         for fields in client.events(entry, first):
             event = restated(fields, began.folder)
             # A line may be written again. The store knows of those that an earlier read met.
             if not event.key or (event.kind, event.key) not in seen:
                 seen.add((event.kind, event.key))
                 yield event._replace(
-                    at=at, aside=event.aside or began.aside, scripted=began.scripted
+                    at=event.at or at, aside=event.aside or began.aside, scripted=began.scripted
                 )
 
     return events_of
@@ -152,7 +170,13 @@ def _without_images(file: BinaryIO, part: bytes) -> bytes:
     return line
 
 
-def _placed(entry: dict[str, Any]) -> Iterator[Event]:
+def _placed(between: dict[str, str], entry: dict[str, Any]) -> Iterator[Event]:
+    """`between` has the parent of each of the host's own lines, which may precede a prompt."""
+    parents = [_string(entry["parentUuid"]) or "root"] if "parentUuid" in entry else []
+    while parents and parents[-1] in between and len(parents) < _MOST_BETWEEN:
+        parents.append(between[parents[-1]])
+    if parents and entry.get("type") == "system" and entry.get("subtype") != "compact_boundary":
+        between[_string(entry.get("uuid"))] = parents[0]
     # Editors and the desktop app drive the client through the SDK too, under names of their own.
     entrypoint = _string(entry.get("entrypoint")) or _string(entry.get("promptSource"))
     for event in _events(entry):
@@ -161,6 +185,7 @@ def _placed(entry: dict[str, Any]) -> Iterator[Event]:
             scripted=entrypoint.startswith("sdk"),
             branch=_string(entry.get("gitBranch")),
             folder=_folder(entry.get("cwd")),
+            parents=tuple(parents) if (event.kind, entry.get("type")) == ("prompt", "user") else (),
         )
 
 
@@ -168,7 +193,8 @@ def _events(entry: dict[str, Any]) -> Iterator[Event]:
     kind, uuid, at = entry.get("type"), _string(entry.get("uuid")), _string(entry.get("timestamp"))
     content = _object(entry.get("message")).get("content")
     blocks = [_object(block) for block in content] if isinstance(content, list) else []
-    if kind == "assistant" and not entry.get("isApiErrorMessage"):
+    is_the_hosts = _object(entry.get("message")).get("model") == "<synthetic>"
+    if kind == "assistant" and not (entry.get("isApiErrorMessage") or is_the_hosts):
         if text := _text(content):
             yield Event("reply", uuid, text, at)
         for block in blocks:
@@ -182,6 +208,8 @@ def _events(entry: dict[str, Any]) -> Iterator[Event]:
                 yield Event("result", key, text, at, failed=bool(block.get("is_error")))
                 if block.get("is_error") and (feedback := _feedback(text)):
                     yield Event("feedback", key, feedback, at)
+                elif answers := _answers(entry, text):
+                    yield Event("feedback", key, answers, at)
         # Summaries, the host's own notes and a subagent's brief all arrive as user lines.
         typed = not any(map(entry.get, ("isMeta", "isCompactSummary", "isSidechain")))
         if typed and _from_a_person(entry) and (text := _text(content)):
@@ -213,6 +241,15 @@ def _from_a_person(message: dict[str, Any]) -> bool:
 def _feedback(result: str) -> str:
     said = result.partition(_FEEDBACK)[2] if result.startswith(_REFUSAL) else ""
     return re.sub(_HOST_FEEDBACK, "", said).strip() if said else ""
+
+
+def _answers(entry: dict[str, Any], result: str) -> str:
+    """Each with its question, which is quoted since those are not the user's words."""
+    if not re.match(_ANSWERED, result):
+        return ""
+    pairs = _object(_object(entry.get("toolUseResult")).get("answers")).items()
+    found = pairs or re.findall(r'(?s)"(.{1,1000}?)"="(.{1,4000}?)"(?=, "|\. | )', result[:20_000])
+    return "\n".join(f"{answer}\n> Asked: {' '.join(asked.split())}" for asked, answer in found)
 
 
 def _text(content: object) -> str:

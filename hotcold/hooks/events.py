@@ -43,6 +43,9 @@ def note_unread(call: Call) -> None:
 def mark_if_paused(call: Call, *, regardless: bool = False) -> None:
     # Bad settings are reported by what follows, which can still serve the last good block.
     with suppress(InputError):
+        is_unnamed = call.name == "UserPromptSubmit" and not call.transcripts
+        if is_unnamed and (regardless or call.workspace().is_paused):
+            capture_pauses.mark_unheard(call.workspace())
         for path in () if call.text("tool_name") else call.transcripts:
             if regardless or call.workspace().is_paused:
                 capture_pauses.mark(call.workspace(), path)

@@ -76,4 +76,8 @@ def _told(call: Call, verdict: keeping.Verdict) -> Json:
     if lines:
         with suppress(StoreError), ledger.account(call.workspace()) as page:
             context_log.record(call.workspace(), page, "override", lines)
-    return call.output("", [line.text for line in lines])
+    said = [line.text for line in lines]
+    is_relayed = said and call.name == "PreToolUse" and not call.tells_the_user
+    return call.output(
+        f"{' '.join(said)} Tell the user so, in one line." * bool(is_relayed), [*said]
+    )

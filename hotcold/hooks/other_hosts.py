@@ -1,6 +1,7 @@
 """Events from other hosts. Where there is no transcript to read, they say what happened."""
 
 from contextlib import suppress
+from copy import copy
 
 from hotcold.core.errors import HotcoldError, MigrationPendingError
 from hotcold.core.model import STOPPED
@@ -30,11 +31,26 @@ def respond(name: str, given: Call, *, is_borrowed: bool = False) -> Json:
     elif calls:
         with suppress(MigrationPendingError):
             is_a_check = calls[0].name == "PreToolUse" and calls[0].text("tool_name")
-            listens = given.name in host.TRAITS.listens
+            listens = (given.name or calls[0].name) in host.TRAITS.listens
+            listens = listens and not calls[0].event.get("unheard")
+            if host.TRAITS.may_miss_the_block:
+                calls = _with_a_start(calls)
             output = events.dispatch(calls[0]) if is_a_check else _respond(calls, listens)
     if "hookSpecificOutput" in output:
-        output["hookSpecificOutput"]["hookEventName"] = given.name
+        output["hookSpecificOutput"]["hookEventName"] = given.name or calls[0].name
     return host.answer(output)
+
+
+def _with_a_start(calls: list[Call]) -> list[Call]:
+    """The first prompt brings the block too."""
+    first = calls[0]
+    key = f"prompted:{first.text('session_id')}"
+    if first.name != "UserPromptSubmit" or first.home.state.get(key):
+        return calls
+    first.home.state.set(key, True)
+    start = copy(first)
+    start.name, start.event = "SessionStart", first.event | {"hook_event_name": "SessionStart"}
+    return [start, *calls]
 
 
 def _respond(calls: list[Call], listens: bool) -> Json:

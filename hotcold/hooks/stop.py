@@ -20,9 +20,12 @@ def read(call: Call) -> Json:
         return checked  # The turn goes on, and is read at its next Stop.
     if ws.capturing:
         catch_up.read_noted(ws.home, call.until)
+    fed_back = bool(call.event.get("fed_back"))
     for path in call.transcripts:
         try:
-            if capture.is_behind(capture.read_new(ws, path, call.until, own=True)):
+            if capture.is_behind(
+                capture.read_new(ws, path, call.until, own=True, fed_back=fed_back)
+            ):
                 ending = False  # The episode stays open for the rest, which the next start reads.
         except OSError as error:
             unreadable = error

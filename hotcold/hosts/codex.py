@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
+from hotcold.core.paths import open_transcript
 from hotcold.hosts import shapes
 from hotcold.hosts.protocol import (
     Command,
@@ -38,6 +39,7 @@ _SERVED = {
 }
 _SESSION_END_LIMIT_SECONDS = 3
 _TAIL_BYTES = 2**18
+_SENT_AS_THE_USER = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
 _SHELLS = ("shell", "shell_command", "exec_command")
 
 
@@ -127,28 +129,48 @@ def _has_failed(event: Json) -> bool:
 
 
 def transcripts() -> tuple[str, str]:
-    return shapes.folder("CODEX_HOME", "~/.codex"), "*sessions/**/rollout-*.jsonl"
+    return shapes.folder("CODEX_HOME", "~/.codex"), "*sessions/**/rollout-*.jsonl*"
 
 
 def wrote(first: Json) -> bool:
-    return "payload" in first
+    return "payload" in first or {"id", "timestamp", "instructions"} <= first.keys()
 
 
 def opening(first: Json, path: str) -> Json:
-    about = part(first, "payload")
+    about = part(first, "payload") or first
     return {
         "session": text(about, "id"),
-        "folder": text(about, "cwd"),
+        "folder": text(about, "cwd") or _first_folder(path),
+        "remote": text(part(about, "git"), "repository_url"),
+        "commit": text(part(about, "git"), "commit_hash"),
         "branch": text(part(about, "git"), "branch"),
         "scripted": about.get("source") in ("exec", "mcp"),
         "aside": "subagent" in part(about, "source"),
     }
 
 
+def _first_folder(path: str) -> str:
+    """The earliest rollouts have it only in what the model was told."""
+    with open_transcript(path) as file:
+        found = re.search(
+            rb'(?:<cwd>|working directory: )((?:[^"<\\]|\\[^n])+)', file.read(_TAIL_BYTES)
+        )
+    return (
+        text(part({"it": f'{{"it": "{found[1].decode(errors="replace")}"}}'}, "it"), "it")
+        if found
+        else ""
+    )
+
+
 def events(line: Json, first: Json) -> Iterator[Json]:
     """What the model was sent has the host's own text as the user's, so prompts are not from it."""
     entry, about = part(line, "payload"), part(first, "payload")
-    if line.get("type") == "compacted":
+    if "payload" not in first:
+        yield from _earliest(line, text(first, "id"))
+    elif entry.get("type") == "thread_rolled_back":
+        turns = entry.get("num_turns")
+        yield {"kind": "rewound", "turns": max(0, turns) if isinstance(turns, int) else 0}
+    elif line.get("type") == "compacted":
         yield {"kind": "compacted"}
     elif entry.get("role") == "developer" and "<hotcold " in (said := words(entry, "content")):
         yield {"kind": "context", "text": said}
@@ -156,6 +178,16 @@ def events(line: Json, first: Json) -> Iterator[Json]:
         yield from _older(entry, text(about, "forked_from_id") or text(about, "id"))
     elif entry.get("type") == "item_completed":
         yield from _completed(part(entry, "item"))
+
+
+def _earliest(line: Json, session: str) -> Iterator[Json]:
+    said = words(line, "content")
+    if line.get("type") != "message":
+        yield from _older(line, session)
+    elif line.get("role") == "assistant":
+        yield shapes.said("reply", said, session)
+    elif line.get("role") == "user" and not said.startswith(_SENT_AS_THE_USER):
+        yield shapes.said("prompt", said, session)
 
 
 def _completed(item: Json) -> Iterator[Json]:

@@ -17,10 +17,11 @@ from hotcold.hosts.protocol import (
 from hotcold.hosts.shapes import Json, Tool, items, part, text
 
 TRAITS = Traits(
-    ("sessionStart", "postToolUse", "postToolUseFailure"),
+    ("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure"),
     is_editor=True,
     # Claude Code's would get no replies, so notes would be shown and never be seen to be cited.
     borrows_hooks=False,
+    may_miss_the_block=True,
     always={"continue": True},
 )
 _NAMES = {

@@ -1,19 +1,27 @@
 """Gemini CLI."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+from hotcold.core.errors import InputError
+from hotcold.core.paths import open_transcript
+from hotcold.core.project import parents
 from hotcold.hosts import shapes
 from hotcold.hosts.installed import NAME
 from hotcold.hosts.protocol import HOOK_SECONDS, Command, Hooks, Setup, Traits, folder
-from hotcold.hosts.shapes import Json, Tool, items, part, text
+from hotcold.hosts.shapes import Json, Tool, items, part, text, words
 
 TRAITS = Traits(("SessionStart", "BeforeAgent", "AfterTool"), shows_messages=True)
 _HOOK_CONTEXT = r"(?s)<hook_context>(.*?)</hook_context>"
 _ESCAPED = "In these notes, &lt; and &gt; stand for the less-than and greater-than signs."
 # What the host writes in the user's name.
 _HOST_TEXT = ("<session_context>", "System: ", "Please continue.")
+_SECRETS = [
+    f"HOTCOLD_{name}" for name in ("LLM_KEY", "RERANK_KEY", "EMBEDDING_KEY", "DATABASE_URL")
+]
 _FILES_FOLLOW = "--- Content from referenced files ---"
 
 
@@ -35,7 +43,10 @@ def setup() -> Setup:
         settings,
         Hooks(settings, events, entry, added=("BeforeTool",)),
         syntax="jsonc",
+        # It keeps from a server any variable that looks secret, unless that is named here.
+        env={name: f"${name}" for name in _SECRETS},
         # With --prompt, it offers the model no tool that would need approval.
+        policy=settings.with_name("policies") / f"{NAME}.toml",
         allowed=(("tools", "allowed"), f"mcp_{NAME}_"),
     )
 
@@ -52,6 +63,8 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
             prompt = re.sub(_HOOK_CONTEXT, "", text(event, "prompt")).strip()
             yield restated | {"hook_event_name": "UserPromptSubmit", "prompt": prompt}
         case "AfterAgent":
+            # Only this says that the last prompt in its transcript was a hook's reason.
+            restated["fed_back"] = event.get("stop_hook_active")
             reply = text(event, "prompt_response")
             yield restated | {"hook_event_name": "Stop", "last_assistant_message": reply}
         case "BeforeTool":
@@ -81,7 +94,17 @@ def answer(output: Json) -> Json:
 
 def transcripts() -> tuple[str, str]:
     home = os.path.join(shapes.folder("GEMINI_CLI_HOME", "~"), ".gemini", "tmp")
-    return home, "*/chats/session-*.jsonl"
+    return home, "*/chats/session-*.json*"
+
+
+def as_lines(path: Path) -> bytes:
+    """Older versions keep a session as one JSON document."""
+    try:
+        whole = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError):
+        raise InputError("it is not a JSON object") from None
+    first = {name: whole[name] for name in ("sessionId", "projectHash", "kind") if name in whole}
+    return shapes.as_lines([first, *items(whole, "messages")])
 
 
 def wrote(first: Json) -> bool:
@@ -94,12 +117,54 @@ def opening(first: Json, path: str) -> Json:
     if os.path.isfile(root):
         with open(root, encoding="utf-8-sig", errors="replace") as file:
             folder = file.read(4096).strip()
+    folder = folder or _hashed_to(text(first, "projectHash"), os.path.dirname(root))
     is_subagent = first.get("kind") == "subagent"
     return {"session": text(first, "sessionId"), "folder": folder, "aside": is_subagent}
 
 
+def _hashed_to(digest: str, own: str) -> str:
+    """Older versions name a folder only by its SHA-256. It may be this one, or one used since."""
+    import hashlib  # It loads OpenSSL, which a start can do without.
+
+    roots = (
+        path.read_text("utf-8-sig").strip() for path in Path(own).parent.glob("*/.project_root")
+    )
+    known = (os.getcwd(), *parents(os.getcwd()), *roots)
+    return next((f for f in known if hashlib.sha256(os.fsencode(f)).hexdigest() == digest), "")
+
+
 def events(line: Json, first: Json) -> Iterator[Json]:
-    """A reply is written again as its calls go on. Compaction copies turns under new ids."""
+    if "$rewindTo" in line:
+        yield {"kind": "rewound", "parents": (text(line, "$rewindTo"),)}
+    elif snapshot := items(part(line, "$set"), "messages"):
+        yield from _only_in(snapshot, first)
+    for event in _message(line, first):
+        is_a_prompt = event["kind"] == "prompt" and text(line, "id")
+        yield event | {"parents": (text(line, "id"),)} if is_a_prompt else event
+
+
+def _only_in(snapshot: list[Json], first: Json) -> Iterator[Json]:
+    """Compaction copies turns under new ids, so they are told by their words."""
+    spoken = [
+        event | {"at": text(message, "timestamp")}
+        for message in snapshot
+        if isinstance(message, dict)
+        for event in _message(message | {"content": words(message, "content")}, first)
+        if event["kind"] in ("prompt", "reply")
+    ]
+    with open_transcript(first["path"]) as file:
+        lines = (
+            part({"it": raw.decode("utf-8-sig", "replace")}, "it")
+            for raw in (file if spoken else ())
+        )
+        elsewhere = {event.get("text") for line in lines for event in _message(line, first)}
+    for event in spoken:
+        if event["text"] not in elsewhere:
+            yield event | shapes.said(event["kind"], event["text"], text(first, "sessionId"))
+
+
+def _message(line: Json, first: Json) -> Iterator[Json]:
+    """A reply is written again as its calls go on."""
     if line.get("type") == "user":
         parts = [text(each, "text") for each in items(line, "content")] or [text(line, "content")]
         whole = "\n".join(parts)

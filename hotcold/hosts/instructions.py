@@ -1,26 +1,54 @@
-"""The files that a host puts in context by itself, and what they already say."""
+"""The files that a host puts in context by itself, and what they already say.
+
+A note that one of them says is withheld, so only what a host surely loads is counted.
+"""
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
+from hotcold.core.model import CLAUDE_CODE
 from hotcold.core.paths import claude_code_folder
+from hotcold.core.project import parents
 from hotcold.core.text.conflicts import covers
+from hotcold.hosts import shapes
 
-# For each host: files at the project's top, folders of rules there, and files in the user's home.
+
+class _Loads(NamedTuple):
+    """`files` are in the project, or failing all those, the one `otherwise`. `rules` are folders.
+
+    `personal` is a variable that moves a folder, its usual place, and a file in it.
+    """
+
+    files: tuple[str, ...] = ("AGENTS.md",)
+    otherwise: str = ""
+    rules: tuple[str, ...] = ()
+    personal: tuple[str, str, str] | None = None
+    import_depth: int = 0
+    most_chars: int = 200_000
+
+
 _LOADED = {
-    "claude-code": (
+    CLAUDE_CODE: _Loads(
         ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
-        (".claude/rules",),
-        (),
+        *("AGENTS.md", (".claude/rules",), ("CLAUDE_CONFIG_DIR", "~/.claude", "CLAUDE.md"), 4),
     ),
-    "codex": ((), (), (".codex/AGENTS.md",)),
-    "cursor": ((".cursorrules",), (".cursor/rules",), ()),
-    "gemini": (("GEMINI.md",), (), (".gemini/GEMINI.md",)),
-    "windsurf": ((".windsurfrules",), (".windsurf/rules",), ()),
+    "codex": _Loads(
+        ("AGENTS.override.md",), "AGENTS.md", (), ("CODEX_HOME", "~/.codex", "AGENTS.md"), 0, 30_000
+    ),
+    "gemini": _Loads(("GEMINI.md",), "", (), ("GEMINI_CLI_HOME", "~", ".gemini/GEMINI.md"), 5),
+    "opencode": _Loads(personal=("XDG_CONFIG_HOME", "~/.config", "opencode/AGENTS.md")),
+    # Copilot's command line loads more than VS Code's own agent does.
+    "vscode": _Loads(("AGENTS.md", ".github/copilot-instructions.md")),
+    "cursor": _Loads(("AGENTS.md", ".cursorrules"), rules=(".cursor/rules",)),
+    "windsurf": _Loads(("AGENTS.md", ".windsurfrules"), rules=(".windsurf/rules",)),
+    "devin": _Loads(),
 }
 _MOST_FILES, _MOST_CHARS = 60, 200_000
 _AUTO_MEMORY_LINES = 200
+_IMPORT = r"(?<!\S)@([\w~./-]*\w)"
 # A rule file with such front matter is loaded only for some paths, or on request.
 _SOMETIMES = r"(?m)^(?:paths:|alwaysApply: *false|trigger: *(?!always_on)\w)"
 
@@ -62,33 +90,30 @@ class Instructions:
 
     @cached_property
     def _text(self) -> str:
-        names, folders, personal = _LOADED.get(self._host, ((), (), ()))
-        paths = [os.path.join(f, name) for f in self._folders for name in (*names, "AGENTS.md")]
-        paths += [os.path.expanduser(f"~/{name}") for name in personal]
-        rules = [os.path.join(self._folders[0], name) for name in folders]
+        loads, is_claude = _LOADED.get(self._host, _Loads(())), self._host == CLAUDE_CODE
+        folders = self._folders + (parents(self._folders[0]) if is_claude else [])
+        paths = [os.path.join(folder, name) for folder in folders for name in loads.files]
+        if loads.otherwise and not any(map(os.path.isfile, paths)):
+            paths = [os.path.join(folder, loads.otherwise) for folder in self._folders]
+        if loads.personal:
+            paths.append(os.path.join(shapes.folder(*loads.personal[:2]), loads.personal[2]))
+        rules = [os.path.join(self._folders[0], name) for name in loads.rules]
         index = ""
-        if self._host == "claude-code":
-            config = claude_code_folder()
-            paths.append(os.path.join(config, "CLAUDE.md"))
-            rules.append(os.path.join(config, "rules"))
+        if is_claude:
+            rules.append(os.path.join(config := claude_code_folder(), "rules"))
             if not os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY"):
-                index = read(
-                    os.path.join(config, "projects", slug(self._root), "memory", "MEMORY.md")
-                )
-        texts = {path: read(path) for path in paths}
-        for path, text in list(texts.items()):
-            for name in re.findall(r"(?<!\S)@([\w~./-]+\.md)\b", text)[:10] if "@" in text else ():
-                imported = os.path.join(os.path.dirname(path), os.path.expanduser(name))
-                texts[imported] = read(imported)
+                index = read(os.path.join(config, "projects", slug(self._root), "memory/MEMORY.md"))
         found = [
             os.path.join(top, name)
             for each in rules
             for top, _, files in os.walk(each)
             for name in files
+            if name.endswith((".md", ".mdc"))
         ]
         always = filter(_is_always_loaded, map(read, sorted(found)[:_MOST_FILES]))
         index = "\n".join(index.splitlines()[:_AUTO_MEMORY_LINES])
-        return "\n\n".join(filter(None, [*texts.values(), *always, index]))[:_MOST_CHARS]
+        texts = [*_with_imports(paths, loads.import_depth), *always, index]
+        return "\n\n".join(filter(None, texts))[: loads.most_chars]
 
     @cached_property
     def _commands(self) -> str:
@@ -118,7 +143,22 @@ def read(path: str) -> str:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return ""
     with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read(_MOST_CHARS)
+        # Claude Code hides comments, and they are not meant for any model.
+        return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", file.read(_MOST_CHARS))
+
+
+def _with_imports(paths: list[str], depth: int) -> Iterator[str]:
+    seen = set[str]()
+    for _ in range(depth + 1):
+        texts = {path: read(path) for path in paths[:_MOST_FILES] if path not in seen}
+        seen.update(texts)
+        yield from texts.values()
+        paths = [
+            os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(name)))
+            for path, text in texts.items()
+            if "@" in text
+            for name in re.findall(_IMPORT, re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text))
+        ]
 
 
 def _is_always_loaded(text: str) -> bool:

@@ -33,8 +33,28 @@ HOSTS: dict[str, Host] = {
     "antigravity": antigravity,
     **HOOKED,
 }
-WRITERS: list[TranscriptWriter] = [codex, gemini, vscode]
-ARCHIVES: list[Archive] = [claude_code, codex, gemini]
+WRITERS: dict[str, TranscriptWriter] = {
+    "codex": codex,
+    "gemini": gemini,
+    "opencode": opencode,
+    "vscode": vscode,
+}
+ARCHIVES: list[Archive] = [claude_code, codex, gemini, opencode, vscode]
+
+
+_RESUMING = {
+    CLAUDE_CODE: "claude --resume",
+    "codex": "codex resume",
+    "gemini": "gemini --resume",
+    "opencode": "opencode --session",
+    "vscode": "copilot --resume",
+}
+
+
+def resuming(host: str, session: str) -> str | None:
+    """The command that goes on with a session, in the folder that it ran in."""
+    is_an_id = re.fullmatch(r"\w[\w-]*", session, re.ASCII)
+    return f"{_RESUMING[host]} {session}" if host in _RESUMING and is_an_id else None
 
 
 def hooked(name: str) -> HookedHost:

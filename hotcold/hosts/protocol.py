@@ -65,7 +65,8 @@ class Setup(NamedTuple):
     `syntax` is json, jsonc, toml, or the name of a script in resources/ that the file is made from.
     `allowed` is where the host lists the tools that need no approval, and how it begins our names.
     `advice` is what is left to the user. If `only_prepared`, hotcold made all of its files.
-    `other_files` are where an earlier install may have put the server.
+    `other_files` are where an earlier install may have put the server. With a file for its
+    `policy`, tools are allowed there and no longer at `allowed`. `more` is for a second program.
     """
 
     title: str
@@ -80,6 +81,8 @@ class Setup(NamedTuple):
     advice: str = ""
     only_prepared: bool = False
     other_files: Sequence[Path] = ()
+    policy: Path | None = None
+    more: Sequence[Any] = ()
 
 
 class Traits(NamedTuple):
@@ -91,6 +94,8 @@ class Traits(NamedTuple):
     shows_messages: bool = False
     # Claude Code's hooks, if it runs them, tell hotcold enough.
     borrows_hooks: bool = True
+    # It may send its first request before the start's hook has answered.
+    may_miss_the_block: bool = False
     # What it expects even from a hook with nothing to say.
     always: Mapping[str, object] = {}
 

@@ -98,6 +98,10 @@ def ended(key: str, tools: list[Tool], output: str = "", failed: bool = False) -
         yield {"kind": "result", "key": own, "text": output, "failed": failed}
 
 
+def as_lines(entries: list[Any]) -> bytes:
+    return "".join(json.dumps(entry) + "\n" for entry in entries).encode()
+
+
 def said(kind: str, words: str, session: str) -> Json:
     """A turn that is known by its words, where the host gives a copy of it no id of the original's.
 

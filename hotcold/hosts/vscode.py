@@ -6,38 +6,56 @@ command line. They write the same transcript, but name their tools differently.
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 
 from hotcold.hosts import shapes
-from hotcold.hosts.protocol import Hooks, Setup, Traits, application_data, user
+from hotcold.hosts.protocol import Hooks, Setup, Traits, application_data, folder, user
 from hotcold.hosts.shapes import Json, Tool, items, part, text
 
-TRAITS = Traits(("SessionStart", "SubagentStart", "PostToolUse"), is_editor=True)
+TRAITS = Traits(
+    ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse"), is_editor=True
+)
 
 
 def setup() -> Setup:
-
-    profile = application_data() / "Code" / "User"
+    """For the editor and for the command line, or for whichever of them is here."""
+    profile, home = application_data() / "Code" / "User", folder("COPILOT_HOME", "~/.copilot")
     # Only the runtime has SessionEnd. At Stop, it may not have written the last reply yet.
-    events = dict.fromkeys(
-        (*TRAITS.listens, "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd")
-    )
-    return Setup(
-        "VS Code",
-        profile.is_dir(),
-        profile / "mcp.json",
-        Hooks(
-            user(".copilot", "hooks", "hotcold.json"), events, grouped=False, added=("PreToolUse",)
-        ),
+    events = dict.fromkeys((*TRAITS.listens, "PreToolUse", "Stop", "SessionEnd"))
+    hooks = Hooks(home / "hooks" / "hotcold.json", events, grouped=False, added=("PreToolUse",))
+    has_cli = any(path.name != "hooks" for path in home.glob("*")) or bool(shutil.which("copilot"))
+    cli = Setup(
+        "VS Code and Copilot CLI",
+        has_cli or "COPILOT_HOME" in os.environ,
+        home / "mcp-config.json",
+        hooks,
         syntax="jsonc",
+        fields={"type": "local", "tools": ["*"]},
+    )
+    usual = user(".copilot", "hooks", "hotcold.json")
+    editor = cli._replace(
+        present=profile.is_dir(),
+        server_file=profile / "mcp.json",
+        hooks=hooks._replace(file=usual),
         servers="servers",
         fields={"type": "stdio"},
     )
+    if cli.present and not editor.present:
+        return cli
+    return editor._replace(more=[cli._replace(hooks=None) if hooks.file == usual else cli])
 
 
 def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
     restated = shapes.picked(event, "prompt", "agent_id")
-    restated["transcript_path"] = text(event, "transcript_path") or _transcript(event, env)
+    if parent := text(event, "parent_agent_id"):
+        # The runtime gives a subagent an id as if it were a session, and leaves its start unnamed.
+        restated["session_id"] = event.get("sessionId") or parent
+        restated["hook_event_name"] = event.get("hook_event_name") or "SubagentStart"
+    own = _transcript(restated, env)
+    restated["transcript_path"] = own if parent else text(event, "transcript_path") or own
+    # VS Code's own agent takes no context at a prompt. A subagent's comes with its block.
+    restated["unheard"] = event.get("hook_event_name") == "UserPromptSubmit" and not own
     tools = _tools(text(event, "tool_name"), event.get("tool_input"))
     if event.get("hook_event_name") == "PreToolUse":
         yield from shapes.before(restated, tools)
@@ -54,8 +72,8 @@ def restate(event: Json, env: Mapping[str, str]) -> Iterator[Json]:
 def _transcript(event: Json, env: Mapping[str, str]) -> str:
     """The runtime names it only at Stop."""
     home, session = shapes.folder("COPILOT_HOME", "~/.copilot", env), text(event, "session_id")
-    folder = os.path.join(home, "session-state", os.path.basename(session))
-    return os.path.join(folder, "events.jsonl") if session and os.path.isdir(folder) else ""
+    state = os.path.join(home, "session-state", os.path.basename(session))
+    return os.path.join(state, "events.jsonl") if session and os.path.isdir(state) else ""
 
 
 def answer(output: Json) -> Json:
@@ -66,6 +84,10 @@ def answer(output: Json) -> Json:
     return output | {"additionalContext": context} if context else output
 
 
+def transcripts() -> tuple[str, str]:
+    return shapes.folder("COPILOT_HOME", "~/.copilot"), "session-state/*/events.jsonl"
+
+
 def wrote(first: Json) -> bool:
     return "parentId" in first
 
@@ -73,8 +95,14 @@ def wrote(first: Json) -> bool:
 def opening(first: Json, path: str) -> Json:
     about = part(first, "data")
     place = part(about, "context")
-    session, folder, branch = text(about, "sessionId"), text(place, "cwd"), text(place, "branch")
-    return {"session": session, "folder": folder, "branch": branch}
+    session, cwd, branch = text(about, "sessionId"), text(place, "cwd"), text(place, "branch")
+    remote = (
+        f"{text(place, 'repositoryHost') or 'github.com'}/{name}"
+        if (name := text(place, "repository"))
+        else ""
+    )
+    where = {"folder": cwd, "remote": remote, "commit": text(place, "headCommit")}
+    return {"session": session, "branch": branch, **where}
 
 
 def events(line: Json, first: Json) -> Iterator[Json]:
@@ -87,6 +115,8 @@ def events(line: Json, first: Json) -> Iterator[Json]:
             # The runtime writes a skill's text, and its own nudges, in the user's name.
             if data.get("source") in (None, "user") and not data.get("isAutopilotContinuation"):
                 yield shapes.said("prompt", said, session)
+        case "hook.end" if part(data, "output").get("decision") == "block":
+            yield {"kind": "sent_back", "text": text(part(data, "output"), "reason")}
         case "assistant.message" if said:
             yield shapes.said("reply", said, session) | {"aside": is_subagents}
         case "tool.execution_start":

@@ -39,7 +39,7 @@ def inject(
         moment = "subagent start" if chat.subagent else _MOMENTS.get(source, "start")
         context_log.record(ws, page, moment, lines)
         if not chat.subagent:
-            page.update(seen_at=ws.now, host_pid=chat.pid, branch=ws.project.branch)
+            page.update(seen_at=ws.now, host_pid=chat.pid, branch=ws.project.branch, host=ws.host)
         if chat.transcript:
             ws.store.sessions.watch(page.session.id, chat.transcript)
     shown = {line.memory.id for line in lines if line.memory}

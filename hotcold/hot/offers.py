@@ -1,7 +1,6 @@
 """Offers memories just when they apply: at a prompt, a file, a command or an error."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -25,7 +24,7 @@ from hotcold.history.commands.calls import (
     touched_file,
 )
 from hotcold.history.talk import speech, templates
-from hotcold.hot import context_log, conversation, prompt_matches, reminders, render
+from hotcold.hot import context_log, conversation, endings, prompt_matches, reminders, render
 from hotcold.hot.conversation import Conversation
 from hotcold.hot.screen import Screen
 from hotcold.notes import review
@@ -44,13 +43,14 @@ Found = tuple[Memory, str]
 def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
 
     prompt = speech.unwrapped(prompt)
-    if not prompt or re.match(r"/[\w:-]+(\s|$)", prompt) or ws.mode == "off":
+    if not prompt or ws.mode == "off":
         return ""
     if is_request_to_forget(prompt):
         return ""  # The log would keep what it named.
     prompt = _ends(templates.split(ws, prompt).own)
     asked, found = speech.topic(prompt), list[Found]()
     last_work: list[Line] = []
+    talk: list[Line] = []
     if ws.session and conversation.awaits_handoff(ws, chat):
         last_work = handoff.at_prompt(ws, prompt, asked)
         if last_work or len(prompt) > _GREETING_CHARS:
@@ -64,11 +64,17 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
     if ws.settings.inject_on_prompt:
         found = [(restated, "The prompt says it again.")] if restated else []
         found += _governing(ws, milestones.asked_for(prompt))
-        found += prompt_matches.on_prompt(ws, prompt, asked) if asked else []
+        for memory, is_sure in prompt_matches.on_prompt(ws, asked) if asked else ():
+            if not memory.is_talk:
+                found.append((memory, "It closely matches the prompt."))
+            elif not (last_work or (reminder and reminder.memory)):
+                talk = endings.told(ws, memory, asked, is_sure=is_sure)
     if reminder and (named := reminder.memory):
         # The reminder quotes it, and what is being taken back is not also given as true.
-        found = [(m, reason) for m, reason in found if m.id != named.id and not m.is_talk]
-    return _offer(ws, chat, "prompt", found, about=prompt, beside=last_work, reminder=reminder)
+        found = [(m, reason) for m, reason in found if m.id != named.id]
+    return _offer(
+        ws, chat, "prompt", found, about=prompt, beside=last_work, talk=talk, reminder=reminder
+    )
 
 
 def for_tool(
@@ -119,7 +125,10 @@ def _for_file(ws: Workspace, chat: Conversation, path: str) -> str:
         )
     ]
     heading = f"{'Notes' if rules else 'Past fixes and decisions'} for {clip(one_line(path), 200)}."
-    return _offer(ws, chat, "file", rules + found, heading=heading, most=MOST + len(rules))
+    talk = [] if found else endings.of_file(ws, path)
+    return _offer(
+        ws, chat, "file", rules + found, heading=heading, talk=talk, most=MOST + len(rules)
+    )
 
 
 def _for_command(ws: Workspace, chat: Conversation, command: str, output: str) -> str:
@@ -189,11 +198,12 @@ def _offer(
     heading: str = "",
     about: str = "",
     beside: Sequence[Line] = (),
+    talk: Sequence[Line] = (),
     reminder: Line | None = None,
     most: int = MOST,
 ) -> str:
     """Only the best few are considered, so asking again does not dredge up weaker ones."""
-    if not (found or beside or reminder) or ws.mode == "off":
+    if not (found or beside or talk or reminder) or ws.mode == "off":
         return ""
 
     screen, sound = Screen(ws), dict[int, Found]()
@@ -205,12 +215,13 @@ def _offer(
             for memory in screen.passed(matched):
                 if not ws.has_said(memory):
                     sound.setdefault(memory.id, (memory, reason))
-    known = conversation.in_context(ws, chat) if sound and ws.session else set()
+    known = conversation.in_context(ws, chat) if (sound or talk) and ws.session else set()
     lines = [
         Line(screen.entries.line(_shortened(memory, about)), memory, reason)
         for memory, reason in sound.values()
         if memory.id not in known
     ]
+    lines += [line for line in talk if line.memory and line.memory.id not in known]
     framed = []
     if lines or beside:
         body = [*beside, *([Line(heading)] if heading else []), *lines]

@@ -1,11 +1,12 @@
 """Says how the project is tested, linted and built, going by what has passed in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from hotcold.core import text
 from hotcold.core.model import Line
 from hotcold.hot.screen import Screen
-from hotcold.store.checks import Check
+from hotcold.store.checks import UNKNOWN, Check
 from hotcold.workspace import Workspace
 
 _SESSIONS = 20
@@ -29,6 +30,7 @@ def lines(ws: Workspace, screen: Screen) -> list[Line]:
     checks = latest(ws)
     banned = set(filter(screen.rules.forbid, {check.command for check in checks}))
     checks = [check for check in checks if check.command not in banned]
+    checks = _commonest(checks, _folder)
     found = {purpose: _usual([c for c in checks if c.purpose == purpose]) for purpose in _VERBS}
     parts = [
         f"{_VERBS[purpose]} with `{command}`"
@@ -39,8 +41,26 @@ def lines(ws: Workspace, screen: Screen) -> list[Line]:
     return [Line(line, reason="They passed in recent sessions.")] if parts else []
 
 
+def _folder(command: str) -> str:
+    return "/".join(step[3:] for step in command.split(" && ") if step.startswith("cd "))
+
+
+def _runner(command: str) -> str:
+    return next((word for word in command.split(" && ")[-1].split() if "=" not in word), "")
+
+
+def _commonest(checks: list[Check], trait: Callable[[str], str]) -> list[Check]:
+    """Less those whose trait is rare in the project's sessions, as a sub-package's is."""
+    ages = {n: age for age, n in enumerate(dict.fromkeys(c.session_id for c in checks))}
+    use: defaultdict[str, float] = defaultdict(float)
+    for session_id, value in {(check.session_id, trait(check.command)) for check in checks}:
+        use[value] += _FADING ** ages[session_id]
+    return [check for check in checks if use[trait(check.command)] >= 0.7 * max(use.values())]
+
+
 def _usual(checks: list[Check]) -> str | None:
     """Of one purpose's checks, newest first, the command to go by."""
+    checks = [check for check in _commonest(checks, _runner) if check.passed != UNKNOWN]
     ages = {n: age for age, n in enumerate(dict.fromkeys(c.session_id for c in checks))}
     scores: dict[str, float] = {}
     failures = Counter[str]()

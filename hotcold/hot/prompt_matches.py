@@ -1,166 +1,170 @@
-"""Decides which notes, and which conclusions in old talk, bear on a prompt. Mostly none do."""
+"""Decides which notes, and which old conversation, bear on a prompt. Mostly none do.
 
-import re
-from typing import NamedTuple
+Each candidate has a few plain features. One fitted probability, whose weights are data, decides.
+`benchmarks/offering.py` fits and measures it.
+"""
 
-from hotcold.cold import search
-from hotcold.cold.query import Tuning
+import json
+import math
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+from hotcold.core import paths
 from hotcold.core.filters import Filters
-from hotcold.core.model import NOTE_TYPES, SCRIPT, Memory
-from hotcold.core.text.terms import stem, tokenise
-from hotcold.history.talk import conclusions, speech
-from hotcold.history.talk.conclusions import Conclusion, Subject
-from hotcold.store.search import any_of
+from hotcold.core.model import NOTE_TYPES, Memory
+from hotcold.history.talk import speech
+from hotcold.store.search import Document, Statistics, any_of
 from hotcold.workspace import Workspace
 
-# A guess is no ground for interrupting.
-_NO_GUESSES = Tuning(spelling=0, telling=0)
-
-_IDENTIFIER = r"\b(?=\w{8})[A-Za-z]\w*?(?:_[A-Za-z0-9]|[a-z][A-Z])\w+"
-_QUESTION = r"(?i)[?？]|^(?:how|what|why|where|which|when|who|is|are|does|do|did|can|should)\b"
-# An identifier or a word that more memories than this have is part of the furniture.
-_RARE_IN_TALK, _RARE_IN_NOTES = 8, 2
-_CONVERSATIONS, _TURNS_FOLLOWED = 4, 24
-_ROLES = ("user", "assistant", SCRIPT)
-_CLOSE = "It closely matches the prompt."
+WEIGHTS_FILE = "offering.json"
+_NOTES, _TURNS, _NOTES_WEIGHED = 8, 24, 3
+# Every prompt waits for this, and what it would be offered has some of its rarest terms.
+_SCORED, _MOST_TERMS = 600, 24
 
 
-class Offer(NamedTuple):
-    """For talk, the memory's content is the excerpt."""
+class Candidate(NamedTuple):
+    """`kind` is note or talk. `memory_id` is the note, or the conversation's best turn."""
+
+    kind: str
+    memory_id: int
+    features: dict[str, float]
+
+
+class Judged(NamedTuple):
+    """One that is not sure is only likely, and worth no more than a pointer."""
 
     memory: Memory
-    reason: str
+    is_sure: bool
 
 
-def on_prompt(ws: Workspace, prompt: str, asked: set[str]) -> list[Offer]:
-    """`asked` is the prompt's topic. Where a note speaks, talk is left out."""
-    names = _rare_names(ws, prompt)
-    notes = _notes(ws, prompt, asked, names)
-    # A plan or a ticket brings its own background, and names too much for a match to mean anything.
-    return (
-        notes
-        if notes or re.search(r"(?m)^#{1,3} ", prompt)
-        else _from_talk(ws, prompt, asked, names)
+@cache
+def shipped() -> dict[str, Any]:
+    return dict(json.loads(paths.resource(WEIGHTS_FILE)))
+
+
+def chance(candidate: Candidate, model: dict[str, Any]) -> float:
+    weights = model[candidate.kind]
+    score = weights["bias"] + sum(
+        weights.get(n, 0) * value for n, value in candidate.features.items()
     )
+    return 1 / (1 + math.exp(-score))
+
+
+def on_prompt(ws: Workspace, asked: set[str]) -> list[Judged]:
+    """`asked` is the prompt's topic. Where one of the user's notes speaks, talk is left out."""
+    model = shipped()
+    chances = {each.memory_id: chance(each, model) for each in candidates(ws, asked)}
+    likely = sorted(
+        (n for n in chances if chances[n] >= model["likely"]), key=lambda n: -chances[n]
+    )
+    found = [
+        Judged(memory, chances[memory.id] >= model["sure"])
+        for memory in (ws.store.memories.get(likely).values() if likely else ())
+        if is_offerable(ws, memory)
+    ]
+    notes = [each for each in found if each.is_sure and not each.memory.is_talk]
+    if not all(each.memory.is_section for each in notes):
+        return notes
+    return [each for each in found if each.memory.is_talk] or notes
 
 
 def is_offerable(ws: Workspace, memory: Memory) -> bool:
     return ws.may_inject(memory) and not ws.has_said(memory)
 
 
-def _rare_names(ws: Workspace, prompt: str) -> dict[str, str]:
-    """Identifiers that few memories have, each with its term in the index."""
-    found = {
-        name: stem(compounds[0])
-        for name in re.findall(_IDENTIFIER, prompt)[:20]
-        if (compounds := tokenise(name).compounds)
-    }
-    known = ws.store.search.known_terms(ws.scope_ids(), found.values()) if found else {}
-    return {name: term for name, term in found.items() if 0 < known.get(term, 0) <= _RARE_IN_TALK}
-
-
-def _close_matches(ws: Workspace, prompt: str, filters: Filters) -> list[int]:
-    request = search.Request(prompt, filters, "unprompted", ws.now, _NO_GUESSES)
-    return [hit.id for hit in search.search_plainly(ws.store, request, 10)[0]]
-
-
-def _notes(ws: Workspace, prompt: str, asked: set[str], names: dict[str, str]) -> list[Offer]:
-    filters, index = Filters(ws.scope_ids(), NOTE_TYPES), ws.store.search
-    # A short question has too few words for a close match, but each of them is its subject.
-    whole = [sorted(asked)] if len(asked) <= 2 and _asks(prompt) else []
-    named = [
-        index.match(any_of(terms)._replace(operator="and"), filters, _RARE_IN_NOTES + 1)
-        for terms in (*whole, *([term] for term in names.values()))
-    ]
-    reasons = dict.fromkeys(_close_matches(ws, prompt, filters), _CLOSE)
-    for ids in named:
-        for number in ids if len(ids) <= _RARE_IN_NOTES else ():
-            reasons.setdefault(number, "It names what the prompt names, as few notes do.")
-    found = ws.store.memories.get(reasons).values() if reasons else ()
-    return [Offer(memory, reasons[memory.id]) for memory in found if is_offerable(ws, memory)]
-
-
-def _turns(
-    ws: Workspace, prompt: str, asked: set[str], names: dict[str, str]
-) -> tuple[list[int], dict[int, Memory]]:
-    """The ids of the close matches, and all the turns that may bear on the prompt."""
-    filters, index = Filters(ws.scope_ids(), ("conversation",)), ws.store.search
-    rare = list(names.values()) or (sorted(asked) if len(asked) == 1 and _asks(prompt) else [])
-    ids = index.match(any_of(rare), filters, _RARE_IN_TALK + 1, 100) if rare else []
-    close = _close_matches(ws, prompt, filters)
-    return close, ws.store.memories.get(close + (ids if names or len(ids) <= _RARE_IN_TALK else []))
-
-
-def _from_talk(ws: Workspace, prompt: str, asked: set[str], names: dict[str, str]) -> list[Offer]:
-    close, candidates = _turns(ws, prompt, asked, names)
-    matched: dict[object, list[Memory]] = {}
-    for turn in candidates.values():
-        if is_offerable(ws, turn):
-            matched.setdefault(turn.session or turn.id, []).append(turn)
-    if not matched:
+def candidates(ws: Workspace, asked: set[str]) -> list[Candidate]:
+    index, scope_ids = ws.store.search, ws.scope_ids()
+    statistics = index.statistics(scope_ids, asked)
+    known = sorted(statistics.frequencies, key=lambda term: (statistics.frequencies[term], term))
+    totals = list(accumulate(map(statistics.frequencies.__getitem__, known[:_MOST_TERMS])))
+    if not (rarest := known[: bisect_right(totals, _SCORED)]):
         return []
-
-    # Imported talk between people has no narration to sift out, so a close match is enough.
-    told = [t for turns in matched.values() for t in turns if t.author not in _ROLES]
-    if told := [t for t in told if t.id in close and not t.content.endswith(("?", "？"))]:
-        return [Offer(turn, _CLOSE) for turn in sorted(told, key=lambda t: close.index(t.id))]
-    threads = [_from_first(ws, turns) for turns in list(matched.values())[:_CONVERSATIONS]]
-    terms = asked.union(*(speech.topic(turn.content) for thread in threads for turn in thread))
-    subject = conclusions.Subject(
-        prompt, asked, list(names), ws.store.search.statistics(ws.scope_ids(), terms)
-    )
-    exchanges = [conclusions.exchange(thread, subject) for thread in threads]
-    if notes := [note for exchange in exchanges for note in _verdicts(ws, exchange, subject)]:
-        return [Offer(note, "It came of a conversation on this subject.") for note in notes]
-    found = [c for exchange in exchanges if (c := conclusions.best(exchange, subject))]
-    firmest = max((conclusion.firmness for conclusion in found), default=0)
-    amended = [_as_amended(ws, c) for c in found if c.firmness == firmest]
-    latest = {c.turn.id: c for c in amended}
-    newest_first = sorted(latest.values(), key=lambda c: (-c.turn.created_at, -c.turn.id))
-    return [
-        Offer(c.turn._replace(content=c.excerpt), "A conversation on this subject came to this.")
-        for c in newest_first[: 2 if firmest == conclusions.SETTLED else 1]
+    ids = [
+        number
+        for kinds, limit in ((NOTE_TYPES, _NOTES), (("conversation",), _TURNS))
+        for number in index.match(any_of(rarest), Filters(scope_ids, kinds), limit)
     ]
+    groups: defaultdict[tuple[str, object], list[Document]] = defaultdict(list)
+    for document in index.documents(ids, Filters(scope_ids)):
+        kind = "talk" if document.memory_type == "conversation" else "note"
+        if not (document.session and document.session == ws.session):
+            groups[
+                kind, document.thread if kind == "talk" and document.thread else document.id
+            ].append(document)
+    weigher = _Weigher(asked, statistics)
+    found = []
+    for kind, most in (("note", _NOTES_WEIGHED), ("talk", 1)):
+        rivals = sorted(
+            (weigher.matched(g) for key, g in groups.items() if key[0] == kind),
+            key=lambda match: (match.score, match.best.id),
+            reverse=True,
+        )
+        for match in rivals[:most]:
+            features = weigher.features(
+                match, [other.score for other in rivals if other is not match]
+            )
+            if kind == "talk":
+                features["edited"] = float(ws.store.calls.has_edits(match.best.session or ""))
+            found.append(Candidate(kind, match.best.id, features))
+    return found
 
 
-def _verdicts(ws: Workspace, exchange: list[Memory], subject: "Subject") -> list[Memory]:
-    """The notes on what the user made of a suggestion. They need not share a word with it."""
+class _Match(NamedTuple):
+    """Of one note or conversation: each of its documents, with the prompt's terms that it holds."""
 
-    after = conclusions.after_suggestion(exchange, subject)
-    notes = [memory for memory in after if not memory.is_talk]
-    for reply in [] if notes else [turn for turn in after if turn.author == "user"][:1]:
-        ids = _close_matches(ws, reply.content[:500], Filters(ws.scope_ids(), NOTE_TYPES))
-        notes = [m for m in ws.store.memories.get(ids[:1]).values() if is_offerable(ws, m)]
-    return notes
+    score: float
+    best: Document
+    held: dict[Document, set[str]]
 
 
-def _asks(prompt: str) -> bool:
-    return bool(re.search(_QUESTION, prompt))
+class _Weigher:
+    """Weights are in rare words: a term that only one memory has weighs 1."""
 
+    def __init__(self, asked: set[str], statistics: Statistics) -> None:
+        self._frequencies = statistics.frequencies
+        self._weights = {term: statistics.idf(term) / statistics.idf("") for term in asked}
+        self._total = sum(self._weights.values())
 
-def _from_first(ws: Workspace, turns: list[Memory]) -> list[Memory]:
-    """The earliest of one conversation's turns, with the prompt before and all that followed."""
-    first, scope_ids = min(turns, key=lambda turn: (turn.created_at, turn.id)), ws.scope_ids()
-    if not first.session:
-        return [first]
-    earlier = ws.store.memories.around(first, 3) if first.author == "assistant" else [first]
-    prompts = [turn for turn in earlier[: earlier.index(first)] if turn.author == "user"]
-    thread = [*prompts[-1:], first, *ws.store.memories.said_after(first, _TURNS_FOLLOWED)]
-    return [m for m in thread if m.scope_id in scope_ids and is_offerable(ws, m)]
+    def matched(self, documents: list[Document]) -> _Match:
+        held = {each: self._weights.keys() & each.terms.split() for each in documents}
+        # A long text has many words by chance.
+        scores = {d: self._weight(held[d]) / (1 + d.terms.count(" ") / 150) for d in documents}
+        best = max(documents, key=lambda document: (scores[document], document.id))
+        return _Match(scores[best] + 0.3 * self._weight(chain(*held.values())), best, held)
 
+    def features(self, match: _Match, rivals: list[float]) -> dict[str, float]:
+        counts = Counter(chain(*match.held.values()))
+        shared, by_one = self._weight(counts), self._weight(match.held[match.best])
+        # Each term counts by the share of its uses that are here.
+        own = sum(min(1, times / self._frequencies.get(term, 1)) for term, times in counts.items())
+        second, third = (*rivals, 0.0, 0.0)[:2]
+        size = max(len(speech.subject_terms(match.best.terms)), by_one, 1)
+        sides = [
+            self._weight(
+                t
+                for d, terms in match.held.items()
+                if (d.author == "assistant") == side
+                for t in terms
+            )
+            for side in (True, False)
+        ]
+        return {
+            "covered": shared / self._total,
+            "covered by one": by_one / self._total,
+            "shared": math.log1p(shared),
+            "shared by one": math.log1p(by_one),
+            "only here": math.log1p(own),
+            "covered only here": own / len(self._weights),
+            "said by both": math.log1p(min(sides)),
+            "of its own": by_one / size,
+            "turns": math.log(len(match.held)),
+            "lead": 1 - second / max(match.score, second, 1e-9),
+            "lead on third": 1 - third / max(match.score, third, 1e-9),
+        }
 
-def _as_amended(ws: Workspace, conclusion: "Conclusion") -> "Conclusion":
-    """A later conversation may have changed a ruling, in other words than the prompt's."""
-
-    since = Filters(ws.scope_ids(), ("conversation",), since=conclusion.turn.created_at)
-    terms = sorted(speech.topic(conclusion.excerpt))
-    ids = ws.store.search.match(any_of(terms), since, 12, 2000)
-    amendments = [
-        later
-        for turn in ws.store.memories.get(ids).values()
-        if (turn.created_at, turn.id) > (conclusion.turn.created_at, conclusion.turn.id)
-        and is_offerable(ws, turn)
-        for later in conclusions.in_turn(turn)
-        if later.firmness >= conclusions.RULING and conclusions.amends(later, conclusion)
-    ]
-    return max(amendments, key=lambda c: (c.turn.created_at, c.turn.id), default=conclusion)
+    def _weight(self, terms: Iterable[str]) -> float:
+        return sum(map(self._weights.__getitem__, sorted(set(terms))))

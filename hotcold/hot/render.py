@@ -86,8 +86,12 @@ def _worded(memory: Memory) -> tuple[str, list[str]]:
         lists = ("Request: ", "Files: ", "Commands: ")
         told = [line for line in memory.content.splitlines() if not line.startswith(lists)]
         return _excerpt(" ".join(told)), [f"an episode of {day}"]
-    speaker = text.clip(_SPEAKERS.get(memory.author or "", memory.author or "someone"), 40)
-    return f'"{_excerpt(memory.content)}"', [f"said by {speaker}, {day}"]
+    return f'"{_excerpt(memory.content)}"', [speaker(memory)]
+
+
+def speaker(turn: Memory) -> str:
+    name = text.clip(_SPEAKERS.get(turn.author or "", turn.author or "someone"), 40)
+    return text.one_line(f"said by {name}, {times.day(turn.created_at)}")
 
 
 def _excerpt(content: str) -> str:

@@ -8,7 +8,7 @@ import zlib
 from hotcold.core import paths, text
 from hotcold.guards import proposals, trial, wording
 from hotcold.guards.proposals import Proposal
-from hotcold.history import backfill, learn
+from hotcold.history import backfill, learn, sources
 from hotcold.workspace import Workspace
 
 # Well within the time that hosts give a tool.
@@ -36,10 +36,10 @@ def command(proposal: Proposal) -> str:
 def next_step(ws: Workspace) -> str:
     """For the assistant, a page at a time."""
     # A token's holder is elsewhere, and this machine's transcripts are not theirs.
-    found = [] if ws.viewer.by_token else backfill.of_hosts()
+    found = [] if ws.viewer.by_token else sources.of_hosts()
     until = time.monotonic() + _READING_SECONDS
-    for done, (_, fresh) in enumerate(backfill.learn(ws, found, only_project=False), 1):
-        if fresh and time.monotonic() > until and done < len(found):
+    for done, (_, passed_over) in enumerate(backfill.learn(ws, found, only_project=False), 1):
+        if not passed_over and time.monotonic() > until and done < len(found):
             return f"Read {done:,} of {len(found):,} transcripts so far. Call this again to go on."
     page, left = learn.hand_over(ws)
     name, parts = text.one_line(ws.project.name), _standing_rules(ws)

@@ -12,10 +12,11 @@ from hotcold.core.model import Guard, Memory
 from hotcold.forgetting.forget import Forgotten, Preview
 from hotcold.forgetting.purging import Purge
 from hotcold.guards import wording
+from hotcold.history import matters
 from hotcold.hot.block import Context
 from hotcold.notes.consolidate import Group
 from hotcold.notes.remember import Saved
-from hotcold.reports import rules, why
+from hotcold.reports import conversations, rules, why
 from hotcold.reports.listing import doubts_in, line
 from hotcold.store.links import Link
 from hotcold.workspace import Workspace
@@ -23,7 +24,7 @@ from hotcold.workspace import Workspace
 if TYPE_CHECKING:
     from hotcold.assist.queue import Report
 
-_GROUPS_SHOWN = 30
+_GROUPS_SHOWN, _THREAD_CHARS = 30, 16_000
 
 
 def labels(ids: Iterable[int]) -> str:
@@ -172,11 +173,16 @@ def approved(ws: Workspace, memory: Memory) -> str:
 
 
 def fetched(ws: Workspace, result: Fetched) -> str:
-    lines = [_in_full(ws, detail) for detail in result.details] + result.notes
+    threads = [d for d in result.details if d.timeline and matters.is_with_an_assistant(d.memory)]
+    lines = [_in_full(ws, d) for d in result.details if d not in threads] + result.notes
+    for *_, timeline in {d.memory.session: d for d in threads}.values():
+        turns = [turn for turn in timeline if turn.memory_type == "conversation"]
+        lines.append(conversations.heading(ws, turns[0]) + ":")
+        lines += conversations.thread(turns, _THREAD_CHARS // len(threads))
     if result.missing:
         lines.append(f"There is no memory {labels(result.missing)}.")
     for memory, _, timeline in result.details:
-        if timeline:
+        if timeline and not matters.is_with_an_assistant(memory):
             lines.append(f"Timeline around {memory.label}, oldest first:")
             lines += [line(ws, m) if m.id != memory.id else f"-- {m.label} --" for m in timeline]
     return "\n".join(lines)

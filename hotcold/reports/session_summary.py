@@ -6,6 +6,7 @@ from hotcold.core import text, times
 from hotcold.core.filters import Filters
 from hotcold.core.model import STATUSES
 from hotcold.history import episodes
+from hotcold.hosts import known
 from hotcold.hot.block import Context
 from hotcold.store.sessions import Session
 from hotcold.workspace import Workspace
@@ -18,12 +19,16 @@ def of(ws: Workspace, session: Session) -> dict[str, Any]:
         Filters(ws.scope_ids(), session=session.key, statuses=STATUSES), 5000
     )
     notes = [m for m in made if m.memory_type not in ("conversation", "episodic")]
+    # One that was backfilled was entered long after.
+    began = min([session.started_at, *(memory.created_at for memory in made)])
     work = ws.store.journal.episodes(scope_id=session.scope_id, session=session.key)
     return {
         "session": session.key,
-        "started_at": times.iso(session.started_at),
-        "started": times.minute(session.started_at),
+        "started_at": times.iso(began),
+        "started": times.minute(began),
         "branch": session.branch,
+        "host": session.host,
+        "resume": known.resuming(session.host, session.key),
         "episodes": [episodes.headline(episode) for episode in reversed(work) if episode.is_work],
         "files": list(session.files),
         "turns": sum(memory.memory_type == "conversation" for memory in made),
@@ -59,7 +64,8 @@ def end(ws: Workspace, session: Session) -> dict[str, Any]:
 def headline(report: dict[str, Any]) -> str:
     counts = f"{text.count(report['turns'], 'turn')} kept, "
     counts += f"{len(report['saved'])} saved, {len(report['used'])} used"
-    return text.one_line(f"{report['session']} ({report['started']}, {counts})")
+    about = ", ".join(filter(None, [report["started"], report["branch"], counts]))
+    return text.one_line(f"{report['session']} ({about})")
 
 
 def in_full(report: dict[str, Any]) -> str:
@@ -67,6 +73,8 @@ def in_full(report: dict[str, Any]) -> str:
     for name in ("files", "saved", "used", "candidates"):
         if report[name]:
             lines.append(text.one_line(f"{name.capitalize()}: {', '.join(report[name])}"))
+    if report["resume"]:
+        lines.append(f"To resume it: {report['resume']}")
     if "proposed" in report:
         lines.append("Worth promoting:" if report["proposed"] else "Nothing needs promoting.")
         lines += [

@@ -1,42 +1,108 @@
-"""A project's sessions in order, each with a title, its work, and the memories that it met."""
+"""A project's sessions in order, each with a title, its work and what came of it.
 
-from typing import Any
+A session that was resumed on another day has an entry for each.
+"""
 
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hotcold.cold import other_projects, recall
 from hotcold.core import model, text, times
-from hotcold.core.filters import Filters, checked
-from hotcold.core.model import NOTE_TYPES
+from hotcold.core.filters import Filters, Wanted
+from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.history import episodes
-from hotcold.store.journal import FROM_FILES, UNTITLED, Episode
+from hotcold.history.talk import excerpts, speech
+from hotcold.store.journal import COMMITTED, FROM_FILES, THEN, UNTITLED, Episode
 from hotcold.store.search import Sitting
 from hotcold.workspace import Workspace
 
-_TITLE_CHARS = 100
-_OUTCOME_CHARS = 160
-_EPISODES_SHOWN = 5
-_NOTES_LISTED = 50
+_TITLE_CHARS, _OUTCOME_CHARS = 100, 160
+_EPISODES_SHOWN, _NOTES_LISTED, _TURNS_READ, _HITS = 5, 50, 6, 300
+# Work that only goes on past midnight is of the day on which it began.
+_BREAK_SECONDS = 3 * 3600
 
 
-def between(
-    ws: Workspace, since: str | None = None, until: str | None = None, limit: int = 20
-) -> list[dict[str, Any]]:
-    """The latest `limit` sessions of that time, oldest first."""
+class Found(NamedTuple):
+    """The `entries` of one page, oldest first, of so many in all."""
+
+    entries: list[dict[str, Any]]
+    total: int
+
+
+def find(
+    ws: Workspace,
+    wanted: Wanted,
+    limit: int = 20,
+    offset: int = 0,
+    *,
+    words: str = "",
+    host: str = "",
+) -> Found:
+    """Pages go back from the latest."""
     limit = model.whole_number("limit", limit, 1, model.MAX_PAGE)
-    during = checked({"since": since, "until": until}, ws.scope_ids, None, ws.now)
-    work = during._replace(scope_ids=ws.scope_ids("project"), memory_types=model.TALK_TYPES)
+    filters = recall.narrowed(ws, wanted)._replace(scope_ids=ws.scope_ids("project"))
+    matched = _matching(ws, words, filters) if words.strip() else None
     with ws.store.read():
-        return [_entry(ws, sitting, during) for sitting in ws.store.search.sessions(work, limit)]
+        sittings = _joined(
+            ws.store.search.sittings(filters._replace(file=None), times.utc_offset(ws.now))
+        )
+        if filters.file:
+            keys = episodes.sessions_with(ws, filters.file)
+            keys |= {sitting.key for sitting in ws.store.search.sessions(filters)}
+            sittings = [sitting for sitting in sittings if sitting.key in keys]
+        if host:
+            keys = {
+                s.key for s in ws.store.sessions.of_scope(ws.project_id() or 0) if s.host == host
+            }
+            sittings = [sitting for sitting in sittings if sitting.key in keys]
+        if matched is not None:
+            sittings = [s for s in sittings if any(_is_in(s, memory) for memory in matched)]
+        shown = sittings[::-1][offset : offset + limit]
+        return Found([entry(ws, sitting) for sitting in reversed(shown)], len(sittings))
 
 
-def _entry(ws: Workspace, sitting: Sitting, during: Filters) -> dict[str, Any]:
-    store = ws.store
-    since, until = during.since or 0, during.until or float("inf")
+def of_session(ws: Workspace, key: str) -> list[dict[str, Any]]:
+    whole = Filters(ws.scope_ids("project"), session=key)
+    return [
+        entry(ws, s) for s in _joined(ws.store.search.sittings(whole, times.utc_offset(ws.now)))
+    ]
+
+
+def _matching(ws: Workspace, words: str, filters: Filters) -> list[Memory]:
+    results = recall.recall(ws, words, filters._replace(file=None), mode="precision", limit=_HITS)
+    return [hit.memory for hit in results.hits]
+
+
+def _is_in(sitting: Sitting, memory: Memory) -> bool:
+    return (
+        memory.session == sitting.key
+        and sitting.started_at <= memory.created_at <= sitting.ended_at
+    )
+
+
+def _joined(days: list[Sitting]) -> list[Sitting]:
+    found: list[Sitting] = []
+    last: dict[str, int] = {}
+    for day in days:
+        if day.key in last and day.started_at - found[last[day.key]].ended_at < _BREAK_SECONDS:
+            found[last[day.key]] = found[last[day.key]]._replace(ended_at=day.ended_at)
+        else:
+            last[day.key] = len(found)
+            found.append(day)
+    return found
+
+
+def entry(ws: Workspace, sitting: Sitting) -> dict[str, Any]:
+    store, since, until = ws.store, sitting.started_at, sitting.ended_at + 1e-3
+    found = store.journal.episodes(scope_id=ws.project_id(), session=sitting.key)
     work = [
-        episode
-        for episode in store.journal.episodes(scope_id=ws.project_id(), session=sitting.key)
-        if episode.is_work and episode.active_at >= since and episode.opened_at < until
+        e
+        for e in found
+        if e.is_work and e.active_at >= since and e.opened_at < until + _BREAK_SECONDS
     ]
     work.sort(key=lambda episode: (episode.opened_at, episode.id))
-    notes = during._replace(memory_types=NOTE_TYPES, session=sitting.key)
+    during = Filters(ws.scope_ids(), session=sitting.key, since=since, until=until)
+    notes = store.memories.newest(during._replace(memory_types=NOTE_TYPES), _NOTES_LISTED)[::-1]
     given: set[int] = set()
     used: set[int] = set()
     if session := store.sessions.find(sitting.key):
@@ -44,43 +110,79 @@ def _entry(ws: Workspace, sitting: Sitting, during: Filters) -> dict[str, Any]:
         (used,) = store.ledger.used([session.id])
     return {
         "session": sitting.key,
-        "started_at": times.iso(sitting.started_at),
-        "started": times.minute(sitting.started_at),
-        "title": _title(ws, sitting, work),
+        "started_at": times.iso(since),
+        "started": times.minute(since),
+        "title": _title(ws, during, work),
+        "outcome": _outcome(ws, during, work, notes),
         "branch": next((e.branch for e in work if e.branch), session and session.branch),
+        "host": session.host if session else "",
         "episodes": [
-            {"id": f"e{e.id}", "title": e.title, "outcome": e.outcome, "files": list(e.files)}
+            {
+                "id": f"e{e.id}",
+                "title": e.title,
+                "outcome": episodes.result(e),
+                "files": list(e.files),
+            }
             for e in work
         ],
-        "saved": [m.label for m in reversed(store.memories.newest(notes, _NOTES_LISTED))],
+        "saved": [note.label for note in notes],
         "given": [m.label for m in ws.visible(sorted(given)).values()],
         "used": [m.label for m in ws.visible(sorted(used)).values()],
     }
 
 
-def _title(ws: Workspace, sitting: Sitting, work: list[Episode]) -> str:
-    """The first request that led to work, or else the first thing said."""
-    asked = (e.title for e in work if not e.title.startswith((UNTITLED, FROM_FILES)))
-    said = next(asked, None) or ws.store.memories.get([sitting.first_id])[sitting.first_id].content
-    return text.clip(text.one_line(said[: 4 * _TITLE_CHARS]), _TITLE_CHARS)
+def _title(ws: Workspace, during: Filters, work: list[Episode]) -> str:
+    """The first request that names a subject: one that led to work, or any. Else what was done."""
+
+    def titles() -> Iterator[str]:
+        yield from (e.title for e in work if not e.title.startswith((UNTITLED, FROM_FILES)))
+        first = ws.store.memories.get(ws.store.search.oldest(during, _TURNS_READ)).values()
+        for turn in (
+            m
+            for m in sorted(first, key=lambda m: not m.is_talk)
+            if m.author != "assistant" and m.memory_type != "episodic"
+        ):
+            own = speech.own_words(turn.content).replace(speech.QUOTE_MARK, "…")
+            yield " ".join(excerpts.plain(own if speech.topic(own) else turn.content)[:2])
+        yield from (e.outcome.partition(THEN)[0].removeprefix(COMMITTED).rstrip('".') for e in work)
+        yield from (episode.title for episode in work)
+        yield from (excerpts.of(memory.content, _TITLE_CHARS, {}) for memory in first)
+
+    title = next((t for t in titles() if len(speech.topic(t)) > 1), next(titles(), ""))
+    return text.clip(text.one_line(title[: 4 * _TITLE_CHARS]), _TITLE_CHARS)
 
 
-def described(entries: list[dict[str, Any]], limit: int) -> str:
+def _outcome(ws: Workspace, during: Filters, work: list[Episode], notes: list[Memory]) -> str:
+    if told := [result for episode in work if (result := episodes.result(episode))]:
+        return told[-1]
+    last = ws.store.memories.newest(during._replace(author="assistant"), 1)
+    if last:
+        return excerpts.of(last[0].content, _OUTCOME_CHARS, {})
+    return f"Saved {', '.join(note.label for note in notes)}." if notes else ""
+
+
+def described(ws: Workspace, found: Found) -> str:
     lines = []
-    for entry in entries:
-        about = ", ".join(filter(None, [entry["branch"], f"session {entry['session']}"]))
-        lines.append(text.one_line(f"{entry['started']} {entry['title']} ({about})"))
-        for episode in entry["episodes"][:_EPISODES_SHOWN]:
-            same = text.one_line(episode["title"]) == entry["title"]
-            outcome = text.clip(text.one_line(episode["outcome"]), _OUTCOME_CHARS)
+    for each in found.entries:
+        about = ", ".join(filter(None, [each["branch"], f"session {each['session']}"]))
+        lines.append(text.one_line(f"{each['started']} {each['title']} ({about})"))
+        shown = each["episodes"][:_EPISODES_SHOWN]
+        for episode in shown:
+            same = text.one_line(episode["title"]) == each["title"]
+            outcome = excerpts.of(episode["outcome"], _OUTCOME_CHARS, {})
             told = " -> ".join(filter(None, ["" if same else episode["title"], outcome]))
             if episode["files"]:
                 told += f" ({episodes.count_files(episode['files'])})"
             lines += ["  " + text.one_line(f"{episode['id']} {told}")] if told else []
-        if more := entry["episodes"][_EPISODES_SHOWN:]:
+        if more := each["episodes"][_EPISODES_SHOWN:]:
             lines.append(f"  Also {', '.join(episode['id'] for episode in more)}.")
-        met = [f"{n.capitalize()} {', '.join(entry[n])}." for n in ("saved", "used") if entry[n]]
+        met = [f"{n.capitalize()} {', '.join(each[n])}." for n in ("saved", "used") if each[n]]
+        if each["outcome"] not in ("", *met, *(episode["outcome"] for episode in shown)):
+            lines.append("  " + text.one_line(f"Ended: {each['outcome']}"))
         lines += ["  " + " ".join(met)] if met else []
-    if len(entries) == limit:
-        lines.insert(0, f"The latest {text.count(limit, 'session')}; `until` reaches earlier ones.")
-    return "\n".join(lines) or "No sessions found."
+    if found.total > len(found.entries) > 0:
+        shown_of = f"The latest {len(found.entries):,} of {found.total:,} sessions"
+        lines.insert(0, f"{shown_of}; `until` reaches earlier ones.")
+    return "\n".join(lines) or " ".join(
+        filter(None, ["No sessions found.", other_projects.with_sessions(ws)])
+    )

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from hotcold.core import fields
 from hotcold.core.errors import InputError
+from hotcold.core.filters import Wanted
 from hotcold.core.model import choice
 from hotcold.documents import bootstrap
 from hotcold.history import episodes, sessions
@@ -65,6 +66,7 @@ class LearningTools:
         project: a.Project = "",
         since: Annotated[a.Text, a.about("timeline: 2026-05-31, 7d or last Tuesday")] = "",
         until: a.Text = "",
+        branch: a.Text = "",
     ) -> str:
         """Past work: episodes (request, files, commands, outcome) and sessions. Episodes open and
         close by themselves. timeline gives the sessions of a period in order. end_session proposes
@@ -72,10 +74,15 @@ class LearningTools:
         action = choice("action", action or ("timeline" if since or until else "list"), _HISTORY)
         with self._open(project) as ws:
             if action == "timeline":
-                entries = timeline.between(ws, since, until, _TIMELINE_SESSIONS)
-                return timeline.described(entries, _TIMELINE_SESSIONS)
+                wanted = Wanted(since=since, until=until, branch=branch)
+                return timeline.described(
+                    ws, timeline.find(ws, wanted, _TIMELINE_SESSIONS, words=text)
+                )
             if action == "list":
-                return "\n".join(map(episodes.headline, episodes.find(ws, text))) or "No episodes."
+                return (
+                    "\n".join(map(episodes.headline, episodes.find(ws, text, branch=branch)))
+                    or "No episodes."
+                )
             if action == "show":
                 shown = [episodes.get(ws, id)] if id else episodes.find(ws, limit=1)
                 return "".join(map(episodes.in_full, shown)) or "No episodes."

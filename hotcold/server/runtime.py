@@ -50,6 +50,8 @@ class StdioRuntime:
         self.home_path, self._project = home, project
         self.host = os.environ.get(CLIENT_VARIABLE) or CLAUDE_CODE
         self.is_editors = self.host in known.HOOKED and known.HOOKED[self.host].TRAITS.is_editor
+        # Copilot's command line starts a server for each session, in that session's folder.
+        self.is_editors &= "COPILOT_AGENT_SESSION_ID" not in os.environ
         # Another host has Claude Code's variable only by being started from it.
         ours = "CLAUDE_PROJECT_DIR" if self.host == CLAUDE_CODE else FOLDER_VARIABLE
         folder = os.path.expanduser(os.environ.get(ours, ""))
@@ -59,6 +61,8 @@ class StdioRuntime:
         self._last_call = time.time()
         self._since = self._last_call - _START_SLACK_SECONDS
         self._own_session, self._own_calls = "", 0
+        # What a chat, which has no folder, named when it began.
+        self._chats_project: str | None = None
         self.background = Background(home)
 
     @contextmanager
@@ -67,11 +71,15 @@ class StdioRuntime:
     ) -> Iterator[Workspace]:
         """Calls come on worker threads and share one connection, so they take turns."""
         with self._lock:
+            is_another_chat = starting or time.time() - self._last_call > PAUSE_SECONDS
+            self._chats_project = None if is_another_chat else self._chats_project
             ws, session = self._located(project, by_id)
             try:
                 ws.require_on()
                 sync.take_in(ws)
                 hosted = session or open_sessions.of_parent(ws, self._since)
+                if starting and not hosted:
+                    self._chats_project = (project or "").strip() or None
                 yield ws.in_session(hosted or self._conversation(starting))
                 self.background.snapshot(ws)
             except StoreError:
@@ -90,7 +98,7 @@ class StdioRuntime:
         """With the host's session, if a hook has left word of it."""
         home = self._home = self._home or Home(self.home_path, progress=to_stderr)
         home.close_if_replaced()
-        name = (project or "").strip() or self._project
+        name = (project or "").strip() or self._chats_project or self._project
         present = open_sessions.present(home, self.host, self._since)
         folders = [self._folder] if self._folder else list(ROOTS.get())
         if self.is_editors and not self._folder:

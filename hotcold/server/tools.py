@@ -74,7 +74,7 @@ class Tools:
         project: a.Project = "",
         **wanted: Unpack[Wanted],
     ) -> str:
-        """Search memories from earlier sessions, best first. get_memories gives full text. Cite any
+        """Search notes and past conversations, best first. get_memories gives full text. Cite any
         that you rely on by its bracketed id; without hotcold's hooks, also call mark_used."""
         with self._open(project) as ws:
             results = recall.recall(
@@ -89,12 +89,14 @@ class Tools:
             )
             if query:
                 self._runtime.background.embed(ws)
-            return listing.recalled(ws, results)
+            return listing.recalled(ws, results, offset or 0, fitted=limit is None)
 
     def get_memories(
         self,
         ids: a.Strings,
-        around: Annotated[a.Number, a.about("Timeline neighbours to add on each side")] = None,
+        around: Annotated[
+            a.Number, a.about("Neighbours to add on each side; 50 reads a talk")
+        ] = None,
         offset: Annotated[a.Number, a.about("Where to go on in a very long text")] = None,
         project: a.Project = "",
     ) -> str:

@@ -45,6 +45,12 @@ class Calls:
         order = "ORDER BY at DESC, position DESC LIMIT ?"
         return self._where(f"scope_id = ? {order}", scope_id, limit)[::-1]
 
+    def has_edits(self, key: str) -> bool:
+        sql = (
+            "SELECT 1 FROM calls JOIN sessions s ON s.id = session_id WHERE key = ? AND path != ''"
+        )
+        return bool(self._db.value(f"{sql} LIMIT 1", key))
+
     def drop(self, key: str, since: float, until: float) -> None:
         self._db.run(
             "DELETE FROM calls WHERE at >= ? AND at <= ? AND session_id IN"

@@ -5,14 +5,19 @@ from typing import NamedTuple
 from hotcold.store.database import Database
 from hotcold.store.rows import insert
 
+UNKNOWN = -1
+
 
 class Check(NamedTuple):
-    """One command in one session. It has `passed` if any of its runs there did."""
+    """One command in one session. `passed` is 1 if any of its runs there did, and else 0.
+
+    It is `UNKNOWN` for a run of a part, or with no known result. Only its runner is then kept.
+    """
 
     session_id: int
     command: str
     purpose: str
-    passed: bool
+    passed: int
     at: float
 
 
@@ -25,7 +30,8 @@ class Checks:
     def add(self, check: Check) -> None:
         merge = (
             "ON CONFLICT (session_id, command) DO UPDATE SET at = excluded.at,"
-            " passed = CASE checks.passed WHEN 1 THEN 1 ELSE excluded.passed END"
+            " passed = CASE WHEN checks.passed > excluded.passed THEN checks.passed"
+            " ELSE excluded.passed END"
         )
         insert(self._db, "checks", [check._asdict()], merge)
 

@@ -37,6 +37,12 @@ def condition(db: Database, filters: Filters, *, by_index: bool = True) -> tuple
             labelled + "'file' AND instr('/' || value || '/', ?) > 0)",
             f"/{filters.file.strip('/')[-LABEL_CHARS:]}/",
         )
+    if filters.branch:
+        require(
+            "(m.on_branch = ? OR m.session IN (SELECT key FROM sessions WHERE branch = ?"
+            " UNION SELECT session FROM episodes WHERE branch = ?))",
+            *[filters.branch] * 3,
+        )
     for clause, value in (
         ("m.created_at >= ?", filters.since),
         ("m.created_at < ?", filters.until),

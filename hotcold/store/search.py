@@ -38,6 +38,8 @@ class Document(NamedTuple):
     trust: float
     repeats: int
     uses: float
+    source: str
+    session: str | None
 
 
 class Sitting(NamedTuple):
@@ -46,6 +48,7 @@ class Sitting(NamedTuple):
     key: str
     started_at: float
     first_id: int
+    ended_at: float = 0.0
 
 
 class Statistics(NamedTuple):
@@ -110,6 +113,23 @@ class Search:
         )
         return [Sitting(*row) for row in reversed(rows)]
 
+    def sittings(self, filters: Filters, utc_offset: int) -> list[Sitting]:
+        """The same for each day of each session."""
+        where, values = condition(self._db, filters)
+        rows = self._db.rows(
+            "SELECT m.session, min(m.created_at), min(m.id), max(m.created_at) FROM memories m"
+            f" WHERE {where} AND m.session != '' GROUP BY m.session,"
+            f" CAST(m.created_at + {int(utc_offset)} AS BIGINT) / 86400 ORDER BY 2, 3",
+            *values,
+        )
+        return [Sitting(*row) for row in rows]
+
+    def branches(self, scope_ids: Sequence[int], names: Sequence[str]) -> list[str]:
+        """Those of these that there has been work on."""
+        some = "SELECT branch FROM {} WHERE scope_id IN ? AND branch IN ?"
+        sql = " UNION ".join(map(some.format, ("episodes", "sessions")))
+        return self._db.column(sql, *[list(scope_ids), list(names)] * 2)
+
     def containing(self, parts: Sequence[str], filters: Filters, limit: int) -> list[int]:
         """The newest whose text has all of these, as they are. It reads every memory."""
         where, values = condition(self._db, filters)
@@ -136,7 +156,8 @@ class Search:
             " CROSS JOIN documents near ON near.thread = seed.thread"
             " AND near.position BETWEEN seed.position - 2 AND seed.position + 2)"
             " SELECT m.id, d.thread, d.position, d.title, d.cues, d.terms, m.memory_type,"
-            " m.author, m.created_at, m.importance, m.trust, m.repeats, coalesce(u.uses, 0)"
+            " m.author, m.created_at, m.importance, m.trust, m.repeats, coalesce(u.uses, 0),"
+            " m.source, m.session"
             " FROM pool CROSS JOIN memories m ON m.id = pool.id"
             " CROSS JOIN documents d ON d.memory_id = m.id LEFT JOIN usage u ON u.memory_id = m.id"
             f" WHERE {where}",

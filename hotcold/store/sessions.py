@@ -23,6 +23,7 @@ class Session(NamedTuple):
     host_pid: int | None
     branch: str | None
     owner: str
+    host: str
     files: tuple[str, ...]
 
 
@@ -65,7 +66,7 @@ class Sessions:
         )
 
     def save(self, session: Session) -> Session:
-        changing = ("seen_at", "tick", "host_pid", "branch", "files")
+        changing = ("seen_at", "tick", "host_pid", "branch", "host", "files")
         update(
             self._db, "sessions", session.id, {name: getattr(session, name) for name in changing}
         )
@@ -157,6 +158,9 @@ class Sessions:
         rows = ((redact(uuid), session_id, kept) for uuid, kept in lines.items())
         sql = "INSERT INTO lines_read (uuid, session_id, kept) VALUES (?, ?, ?)"
         self._db.run_each(f"{sql} ON CONFLICT DO NOTHING", sorted(rows))
+
+    def unclaim(self, uuids: list[str]) -> None:
+        self._db.run("DELETE FROM lines_read WHERE uuid IN ?", list(map(redact, uuids)))
 
     def drop_lines(self, scope_id: int, tick: int) -> None:
         self._db.run(

@@ -105,6 +105,7 @@ def _sessions(store: Store, scope: Scope, scope_ids: list[int]) -> Iterator[Line
             "seen_at": iso(session.seen_at),
             "tick": session.tick,
             "branch": session.branch,
+            "host": session.host,
             "files": session.files,
             "owner": session.owner,
         }

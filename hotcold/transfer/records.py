@@ -92,6 +92,7 @@ class Records:
             "seen_at": line.time("seen_at", started),
             "tick": tick if "tick" in line.values else None,
             "branch": line.text("branch"),
+            "host": line.text("host") or "",
             "files": fields.files(line.values.get("files"), None),
         }
         sessions.save(sessions.add(key, scope_id, started, line.owner())._replace(**details))  # type: ignore[arg-type]

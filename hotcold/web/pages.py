@@ -145,7 +145,7 @@ def _shared(ws: Workspace, query: Query) -> Values:
 
 def _timeline(ws: Workspace, query: Query) -> Values:
     offset = _offset(query)
-    found = timeline.between(ws, limit=min(MAX_PAGE, offset + _SHORT_PAGE + 1))[::-1]
+    found = timeline.find(ws, {}, min(MAX_PAGE, offset + _SHORT_PAGE + 1)).entries[::-1]
     page, paging = _paged(found[offset:], offset, size=_SHORT_PAGE)
     labels = [label for each in page for name in ("given", "used", "saved") for label in each[name]]
     return {

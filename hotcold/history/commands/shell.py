@@ -59,7 +59,7 @@ _IDLE_SUBCOMMAND = (
 )
 # A run of one file, one package or one test says nothing of how the whole project is run.
 _NARROWING_FLAG = (
-    r"--?(?:k|t|p|pl|R|grep|filter|tests?|lf|package|testNamePattern|Dtest|bin|lib|doc|example|bench"
+    r"--?(?:k|t|p|pl|R|grep|filter|cwd|prefix|dir|tests?|lf|package|testNamePattern|Dtest|bin|lib|doc|example|bench"
     r"|skip|exact|ignored?|deselect|exclude(?:-task)?|only|failed|last-failed)(?:=|$)|-run(?:=|$)"
     r"|--(?:watch|fix|write)$|-only-testing:.*/|-D[\w.]*[sS]kip(?!\w*=false)"
 )
@@ -137,6 +137,19 @@ def commit_subject(command: str) -> str:
                 lines = (word[flag.end() :] or following).strip().split("\n")
                 return "".join(lines[1:2] if lines[0].startswith("$(cat <<") else lines[:1]).strip()
     return ""
+
+
+def request_title(command: str) -> str:
+    for words, *_ in command_line.parse(command).commands if "gh pr create" in command else ():
+        for word, following in pairwise(words) if words[:3] == ("gh", "pr", "create") else ():
+            if word in ("-t", "--title"):
+                return following
+    return ""
+
+
+def runner(step: str) -> str:
+    """Its first program, such as `bun` or `make`."""
+    return "".join(variables(step)[1].split()[:1])
 
 
 def only_looks(step: str) -> bool:

@@ -37,15 +37,24 @@ class Committed(NamedTuple):
     subject: str
 
 
+class Proposed(NamedTuple):
+    """A pull request was opened."""
+
+    title: str
+
+
 class Checked(NamedTuple):
-    """The whole project was tested, linted or built, with a known result."""
+    """Something was tested, linted or built. It `passed` only if that was surely the whole of it.
+
+    None means that it was a part, or that its result is not known.
+    """
 
     command: str
     purpose: str
-    passed: bool
+    passed: bool | None
 
 
-Done = Edited | Ran | Committed | Checked | Fixed | Act
+Done = Edited | Ran | Committed | Proposed | Checked | Fixed | Act
 
 
 def _brief(value: object, limit: int) -> str:
@@ -115,10 +124,11 @@ class Work:
     def follow(self, event: Event) -> list[Done]:
         if event.kind == "call":
             self._open(event)
-        elif event.kind == "result" and not (event.failed and self.is_foreign(event.key)):
+        elif event.kind == "result" and not self.is_foreign(event.key):
             call = self._calls.pop(event.key, {})
             if "steps" in call:
-                return [*self._finished(call, event), *_acts(call, event)]
+                opened = [Proposed(call["title"])] if call.get("title") and not event.failed else []
+                return [*self._finished(call, event), *opened, *_acts(call, event)]
             if "path" in call and not event.failed:
                 return [self._edited(call["path"], call["change"])]
         return []
@@ -135,6 +145,7 @@ class Work:
                 ],
                 "runs": _runs(command),
                 "subject": _brief(shell.commit_subject(command), _COMMAND_CHARS),
+                "title": _brief(shell.request_title(command), _COMMAND_CHARS),
                 "folder": call.folder,
                 "background": bool(arguments.get("run_in_background")),
                 "no_status": bool(arguments.get("no_status")),
@@ -227,8 +238,12 @@ class Work:
                 if re.search(r"\$\(|`|\$.*'|'.*\$", step.text):
                     break  # It takes another command's output, and cannot be put back together.
                 setup, here = whole, real
-            elif step in known and (purpose := shell.purpose(step.text)):
-                inside = not os.path.relpath(real, top or None).startswith("..")
-                if inside and shell.is_whole(step.text):
+            elif purpose := shell.purpose(step.text):
+                if os.path.relpath(real, top or None).startswith(".."):
+                    continue
+                if step in known and shell.is_whole(step.text):
                     found.append(Checked(" && ".join(whole), purpose, known[step]))
+                else:
+                    how = [*(s for s in whole if s.startswith("cd ")), shell.runner(step.text)]
+                    found.append(Checked(" && ".join(how), purpose, None))
         return found

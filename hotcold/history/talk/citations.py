@@ -63,6 +63,15 @@ def listed(text: str) -> list[int]:
     return [int(number) for number in re.findall(_LEADING_ID, text)] if "[m" in text else []
 
 
+def removed(text: str) -> str:
+    """Without its citations. Code such as `table[m1]` has none."""
+    return (
+        re.sub(rf"(?:^| |(?<=\W)(?<![\])]))(?:\({_CITATION}\)|{_CITATION})", "", text)
+        if "[m" in text
+        else text
+    )
+
+
 def cited(text: str) -> list[int]:
     """Ids that a reply relies on. Naming one in order to reject it is no use."""
     found = mentioned(text)

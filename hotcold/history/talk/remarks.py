@@ -1,7 +1,4 @@
-"""Sorts the sentences of talk by what they do: conclude, narrate, report a state or plan ahead.
-
-Only a conclusion is still true and still of use in another session.
-"""
+"""Picks out of a reply what was done, what is left and what went wrong, for episodes and fixes."""
 
 import re
 from functools import lru_cache
@@ -30,12 +27,6 @@ _PASSING = (
     r"|(?:tests?|lint\w*|builds?|checks?|everything|all)\b[\w ,]{0,25} (?:pass|succeed|compile)\w*"
     r"|lines? \d+|pr (?:created|#)|is complete|are complete)\b|已提交|已經|已经|通过|通過"
 )
-_ORDER = (
-    r"(?i)^(?:(?:also|and|then|now|so|ok|just)\W+)*(?:add|fix|update|change|remove|delete|create|make"
-    r"|implement|write|run|check|look|see|review|move|rename|put|try|go|do|start|read|evaluate|keep"
-    r"|use|show|give|find|help|commit|push|drop|set|switch|refactor|how|what|why|where|can|could)\b"
-    r"|\b(?:please|can (?:you|we)|could (?:you|we)|lets|we (?:need|should|want|have to)|i think|should|consider)\b|请|請|帮我|幫我"
-)
 _FOLLOW_UP = (
     r"(?i)^\W*(?:also|and|but|no|yes|yeah|ok(?:ay)?|still|then|why|wait|so|sorry|actually|hm+|ah)\b"
     r"|^[^.]{0,80}\b(?:it|that|this|these|those|them|again|too)\b|^(?:还|也|不对|然后|那|但)"
@@ -57,26 +48,6 @@ _REASON = (
     r"|the (?:cause|reason|fix|culprit)|the (?:real |actual )?(?:problem|issue|bug)s? (?:is|was|were|are)"
     r"|turn(?:s|ed) out|so that|which is why|that's why)\b|^(?:cause|fix|problem|why)\b ?:"
     r"|因为|因為|原因|根因|导致|導致"
-)
-_SETTLING = (
-    r"(?i)^(?:(?:final )?(?:recap|settled|decided|decision|agreed|amend(?:ed|ing)|conclusion)\b"
-    r"|final [\w ]{1,40}:|to (?:recap|confirm)\b|the (?:rule|policy|convention) is\b)"
-    r"|\b(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|settled)"
-    r"|\b(?:we(?:'re|'ll)?|let's) (?:go|going|went|stick|sticking|staying) with\b|决定|決定"
-)
-_AMENDING = (
-    r"(?i)\b(?:amend|supersed|revis|revers|overrid)\w+|\b(?:no longer|any ?more|after all|instead"
-    r"|scratch|changed (?:my|our) mind|from now on)\b|改为|改為|改成|不再"
-)
-_RULING = (
-    r"(?i)\b(?:by design|deliberately|intentional(?:ly)?|on purpose"
-    r"|source of truth|should be exactly)\b|必须|必須|一律|约定"
-)
-# From the assistant, these mostly describe what some code does.
-_USERS_RULING = (
-    r"(?i)(?:^|[,;:] |\b(?:we|you|i|should|to|and|but) )(?:never|always)\b"
-    r"|\b(?:must|(?:we|i) (?:don'?t|do not) (?:want|use|add|allow|support))\b"
-    r"|^no, |不要"
 )
 _PLACE = r"^`(?>(?:[^`]*/)?([^`:/]+))[^`]*+`(?: ?\([^)]*\))?(?: [-—–]|:) "
 _CHANGE = (
@@ -144,13 +115,6 @@ def leans_on_context(request: str) -> bool:
     return bool(re.search(_FOLLOW_UP, request))
 
 
-def is_order(sentence: str) -> bool:
-    """Whether a user's sentence asks for something now. A rule asks for it always."""
-    return bool(re.search(_ORDER, sentence)) and not re.search(
-        r"(?i)\b(?:always|never)\b", sentence
-    )
-
-
 def stands_alone(sentence: str) -> bool:
     return not re.match(_LEANING, sentence)
 
@@ -161,18 +125,6 @@ def gives_reason(sentence: str) -> bool:
 
 def tells_of_a_change(sentence: str) -> bool:
     return bool(re.match(_CHANGE, sentence))
-
-
-def settles(sentence: str) -> bool:
-    return bool(re.search(_SETTLING, sentence)) and not sentence.endswith(("?", "？", ":"))
-
-
-def amends(sentence: str) -> bool:
-    return bool(re.search(_AMENDING, sentence))
-
-
-def gives_ruling(sentence: str, *, by_user: bool) -> bool:
-    return bool(re.search(_RULING, sentence) or (by_user and re.search(_USERS_RULING, sentence)))
 
 
 def diagnoses(sentence: str) -> bool:

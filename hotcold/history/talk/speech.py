@@ -3,7 +3,7 @@
 import re
 
 from hotcold.core.model import STOPPED
-from hotcold.core.text.terms import STOP_WORDS, content_terms
+from hotcold.core.text.terms import STOP_WORDS, content_terms, tokenise
 from hotcold.history.talk import citations
 
 MAX_TURN_CHARS = 8000
@@ -15,6 +15,7 @@ _STRUCTURE = (
 )
 _HOST_NOTES = (
     "<command-",
+    "<hook_prompt",
     "<local-command-",
     "<bash-",
     "<task-notification",
@@ -26,6 +27,17 @@ _HOST_NOTES = (
     "No response requested.",
     "Operation stopped by hook",
     STOPPED,
+)
+_HOOK_FEEDBACK = r"[A-Z][\w:]{1,40} hook (?:feedback|blocking error|stopped continuation)\b"
+# The words after these are for the host, or for hotcold.
+_NO_REQUEST = r"compact|rename|btw|model|export|resume|add-dir|mcp|plugin|feedback|bug|.*hotcold.*"
+# Codex's editor and app put open files and attachments before this.
+_REQUEST_HEADING = r"(?m)^#{1,3} My request(?: for \w+)?:[ \t]*"
+_IMAGE = r"</?image(?: [^<>\n]{0,300})?>\s*|\[Image(?: #\d+|: source: [^\]\n]{1,300})\] ?"
+# What a host says in the assistant's name when a request fails.
+_HOST_ERROR = (
+    r"(?:Prompt is too long|Request timed out|Invalid API key|Credit balance is too low"
+    r"|You've hit your limit|Claude AI usage limit reached)\W*(?:[·|].{0,150})?"
 )
 _STOP_STEMS = STOP_WORDS | {"ar", "be", "befor", "doe", "ha", "hi", "onli", "thei", "thi", "wa"}
 _INJECTED = ("hotcold", "system-reminder", "ide_selection", "ide_opened_file")
@@ -64,6 +76,16 @@ _GENERAL = content_terms(
     feedback comment address evaluate follow request please open close back able etc e g let
     isn aren won wouldn shouldn dont cant im its whats thats"""
 )
+_NO_SUBJECT = _STOP_STEMS | _ROUTINE | _GENERAL
+# A prompt of only these words says nothing but "go on".
+_ACKNOWLEDGING = frozenset(
+    tokenise(
+        """ok okay k y yes yeah yep yup sure thanks thank you thx ty please pls good great nice cool
+        fine perfect right alright done go ahead on carry continue proceed keep going next lgtm sounds
+        looks got it do that understood hi hello hey a lot all very much
+        好的 好 继续 繼續 谢谢 謝謝 可以 行 嗯 对 對 没问题 收到 明白"""
+    ).words
+)
 _INTRODUCES_PASTE = (
     r"(?i)(?:\b(?:says?|said|wrote|writes|reads?|states?|following|below|this|these|here(?:'s| is)"
     r"|from|logs?|output|error|readme|docs?|guide|e-?mail|message|comment|quote|text|translate"
@@ -77,7 +99,8 @@ QUOTE_MARK = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 def without_injections(text: str) -> str:
     """Empty if the host wrote all of it."""
-    if text.lstrip().startswith(_HOST_NOTES):
+    text = _after_a_command(text)
+    if _is_the_hosts(text.lstrip()) or re.fullmatch(_HOST_ERROR, text[:300].strip()):
         return ""
     for tag in _INJECTED:
         if f"<{tag}" in text:
@@ -87,9 +110,32 @@ def without_injections(text: str) -> str:
     return text.strip()
 
 
+def _is_the_hosts(text: str) -> bool:
+    return text.startswith(_HOST_NOTES) or bool(re.match(_HOOK_FEEDBACK, text))
+
+
+def _after_a_command(prompt: str) -> str:
+    """What was typed after a slash command, if that is a request. It may be as a host records it."""
+    text = prompt.lstrip()
+    if text.startswith("<command-"):
+        name, typed = (
+            re.search(rf"(?s)<command-{part}>(.*?)</command-", text) for part in ("name", "args")
+        )
+        text = f"/{name[1].lstrip('/')} {typed[1]}" if name and typed else "/none"
+    if not (found := re.match(r"/([\w:-]+)(?:\s+|$)", text)):
+        return prompt
+    rest = text[found.end() :]
+    is_a_request = rest.count(" ") > 1 or not rest.isascii()
+    return rest if is_a_request and not re.fullmatch(_NO_REQUEST, found[1]) else ""
+
+
 def unwrapped(prompt: str) -> str:
     """A prompt without the elements that a launcher or a host put before and after it."""
-    text = prompt.strip()
+    text = _after_a_command(prompt).strip()
+    if text.startswith("#") and (request := re.search(_REQUEST_HEADING, text)):
+        text = text[request.end() :].strip()
+    if "mage" in text:
+        text = re.sub(_IMAGE, "", text).strip()
     while text.startswith("<") and (opening := re.match(_ELEMENT, text)):
         inside, closed, after = text[opening.end() :].partition(f"</{opening[1]}>")
         if re.fullmatch(_AROUND_THE_REQUEST, opening[1]):
@@ -109,7 +155,7 @@ def unwrapped(prompt: str) -> str:
         if not _is_wrapper(opening[1], inside, text[:start][-300:].strip(), apart=apart):
             break
         text = text[:start].rstrip()
-    return "" if text.startswith(_HOST_NOTES) else text
+    return "" if _is_the_hosts(text) else text
 
 
 def _is_wrapper(name: str, inside: str, request: str, *, apart: bool) -> bool:
@@ -150,6 +196,15 @@ def without_stop_words(terms: str) -> set[str]:
     return set(terms.split()) - _STOP_STEMS
 
 
+def subject_terms(terms: str) -> set[str]:
+    """What `topic` would give, from a memory's indexed terms."""
+    return {term for term in set(terms.split()) - _NO_SUBJECT if term[1:] and term[0].isalpha()}
+
+
+def is_acknowledgement(prompt: str) -> bool:
+    return _ACKNOWLEDGING.issuperset(tokenise(prompt[:200]).words) and not prompt[200:]
+
+
 def looks_typed(prompt: str) -> bool:
     """Whether it is short and plain enough to hold no paste but those that are marked."""
     text = "".join(prompt.split("```")[::2])
@@ -184,13 +239,16 @@ def without_echoes(reply: str, shown: list[set[str]]) -> str:
     """Drop what only repeats a memory, or each session that used one would store it again."""
 
     def echoes(sentence: str) -> bool:
-        terms = content_terms(sentence) if shown else set()
-        return bool(citations.mentioned(sentence)) or any(
-            len(memory & terms) >= max(2, 0.75 * len(memory)) for memory in shown
+        terms = content_terms(citations.removed(sentence)) if shown else set()
+        # One that cites a memory is most likely its paraphrase, unless it has much more to say.
+        share, news = (0.3, 4) if citations.mentioned(sentence) else (0.75, 6)
+        return any(
+            len(memory & terms) >= max(2, share * len(memory)) and len(terms - memory) < news
+            for memory in shown
         )
 
     lines = []
     for line in reply[:MAX_TURN_CHARS].splitlines():
-        parts = sentences(line) if echoes(line) else []
+        parts = sentences(line) if shown and any(map(echoes, sentences(line))) else []
         lines.append(" ".join(p for p in parts if not echoes(p)) if parts else line)
-    return "\n".join(lines).strip()
+    return citations.removed("\n".join(lines)).strip()

@@ -11,14 +11,15 @@ from hotcold.hosts.install.hook_entries import HookEntries
 from hotcold.hosts.install.launch import Launch
 from hotcold.hosts.install.script_file import ScriptFile
 from hotcold.hosts.installed import NAME
-from hotcold.hosts.protocol import CLIENT_VARIABLE
+from hotcold.hosts.protocol import CLIENT_VARIABLE, Setup
 
 _READERS = {"json": SettingsFile, "jsonc": CommentedJsonFile, "toml": CodexConfig}
 
 
 class Connection:
-    def __init__(self, key: str) -> None:
-        setup = known.HOSTS[key].setup()
+    def __init__(self, key: str, setup: Setup | None = None) -> None:
+        setup = setup or known.HOSTS[key].setup()
+        self._more = [Connection(key, each) for each in setup.more]
         self.key, self._setup = key, setup
         self.title, self.present, self.advice = setup.title, setup.present, setup.advice
         self.is_missing = setup.only_prepared or not setup.present
@@ -34,10 +35,20 @@ class Connection:
         if self._setup.allowed:
             place, ours = self._setup.allowed[0], _harmless(self._setup.allowed[1])
             rules = files[-1].get(place, list)
-            if launch:
+            if launch and not self._setup.policy:
                 files[-1].put(place, rules + [rule for rule in ours if rule not in rules])
             else:
                 files[-1].put(place, [rule for rule in rules if rule not in ours])
+        if self._setup.policy:
+            files.append(policy := CodexConfig(self._setup.policy))
+            rule = {
+                "mcpName": NAME,
+                "toolName": _harmless(""),
+                "decision": "allow",
+                "priority": 100,
+            }
+            policy.data = {"rule": [rule]} if launch else {}
+        files += [file for each in self._more for file in each.connected(launch)]
         for path in () if launch else self._setup.other_files:
             files.append(self._read(path))
             files[-1].put((self._setup.servers, NAME), {})
@@ -51,7 +62,12 @@ class Connection:
         """What its settings run for the server and for each event, or None where they have none."""
         server = self.server_program()
         hooks = self.hooks.programs(self._files()[-1], server) if self.hooks else {}
-        return {"server": server, **hooks}
+        found = {"server": server, **hooks}
+        for each in self._more:
+            found |= {
+                name: path for name, path in each.programs().items() if found["server"] and not path
+            }
+        return found
 
     def outdated(self) -> str | None:
         """How its entries, which still work, fall short of today's."""
@@ -60,7 +76,9 @@ class Connection:
             return shortfall
         if settings.changed:
             return "Its plugin is an older one."
-        if self._setup.allowed:
+        if self._setup.policy and not self._setup.policy.exists():
+            return "None of hotcold's tools is allowed by a policy."
+        if self._setup.allowed and not self._setup.policy:
             place, prefix = self._setup.allowed
             if not any(prefix.rstrip("_") in str(rule) for rule in settings.get(place, list)):
                 return "None of hotcold's tools is allowed without a prompt."

@@ -6,7 +6,15 @@ import re
 from itertools import combinations, groupby, islice
 
 from hotcold.core import project
-from hotcold.core.model import APPROVED, GLOBAL_UNASKED, HISTORY, RULE_FROM_BACKFILL, Act, Run
+from hotcold.core.model import (
+    APPROVED,
+    CLAUDE_CODE,
+    GLOBAL_UNASKED,
+    HISTORY,
+    RULE_FROM_BACKFILL,
+    Act,
+    Run,
+)
 from hotcold.core.text.conflicts import conflict
 from hotcold.core.text.redact import redact
 from hotcold.store import texts
@@ -31,6 +39,7 @@ CREATE TABLE places (
 ) STRICT, WITHOUT ROWID;
 -- Digests of what its prompts put in <private>.
 ALTER TABLE sessions ADD COLUMN private TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE sessions ADD COLUMN host TEXT NOT NULL DEFAULT '';
 -- The uids of the episodes, deferred items and turns that the line tells of.
 ALTER TABLE injected_lines ADD COLUMN quotes TEXT NOT NULL DEFAULT '';
 -- What the user has yet to hear, or to decide, about a memory.
@@ -95,7 +104,9 @@ CREATE TABLE places (
     scope_id bigint NOT NULL REFERENCES scopes ON DELETE CASCADE,
     PRIMARY KEY (folder, owner, scope_id)
 );
-ALTER TABLE sessions ADD COLUMN private text COLLATE "C" NOT NULL DEFAULT '[]';
+ALTER TABLE sessions
+    ADD COLUMN private text COLLATE "C" NOT NULL DEFAULT '[]',
+    ADD COLUMN host text COLLATE "C" NOT NULL DEFAULT '';
 ALTER TABLE injected_lines ADD COLUMN quotes text COLLATE "C" NOT NULL DEFAULT '';
 CREATE TABLE flags (
     memory_id bigint NOT NULL REFERENCES memories ON DELETE CASCADE,
@@ -156,6 +167,7 @@ def fill(store: Store, progress: Progress) -> None:
     _flag_guesses(store)
     _link_unchecked_rules(store)
     _recover_calls(store)
+    _name_hosts(store)
     # So that the next start reads them, and `format_3_sections` finds what was forgotten in them.
     store.db.run(
         "UPDATE documents_read SET stamp = 'unread'"
@@ -171,6 +183,22 @@ def _unsign_tags(store: Store) -> None:
     store.db.run(f"DELETE {signed}")
     sql = "INSERT INTO labels (kind, value, memory_id) VALUES ('tag', ?, ?) ON CONFLICT DO NOTHING"
     store.db.run_each(sql, rows)
+
+
+def _name_hosts(store: Store) -> None:
+    """Each names its transcripts in its own way."""
+    signs = {
+        "codex": "rollout-",
+        "gemini": "chats",
+        "vscode": "events.jsonl",
+        CLAUDE_CODE: "claude",
+    }
+    for host, sign in signs.items():
+        store.db.run(
+            "UPDATE sessions SET host = ? WHERE host = '' AND id IN"
+            " (SELECT session_id FROM transcripts WHERE instr(path, ?) > 0)",
+            *(host, sign),
+        )
 
 
 def _recover_calls(store: Store) -> None:
