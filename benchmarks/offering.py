@@ -27,7 +27,7 @@ from hotcold.workspace import Workspace
 from hotcold.workspace.home import Home
 
 HERE = Path(__file__).parent
-SURE, LIKELY, QUERIES, CASES = 0.6, 0.4, 250, 450
+SURE, LIKELY, QUERIES, CASES = 0.5, 0.3, 250, 450
 # Each source's rows weigh this much together. Real prompts are what users meet most.
 WEIGHTS = {"real": 1500, "tasks": 500, "decisions": 60, "questions": 150, "small": 400}
 CREDIT = "Fitted on model-labelled offers and on the sets credited in docs/benchmarks.md."
@@ -220,18 +220,24 @@ def offered(rows, model):
     return [row for row in rows if row["kind"] and chance_of(row, model) >= least[row["kind"]]]
 
 
+def left_out(own, rows):
+    """Bug reports recur in other sources, and are left out of all of them, a subject at a time."""
+    source = own[0]["source"]
+    if source not in ("tasks", "decisions"):
+        yield from offered(own, fit([row for row in rows if row["source"] != source]))
+        return
+    for report in dict.fromkeys(row["prompt"] for row in own):
+        model = fit([row for row in rows if row["prompt"] != report])
+        yield from offered([row for row in own if row["prompt"] == report], model)
+
+
 def report(rows):
     table = []
     for source in dict.fromkeys(row["source"] for row in rows):
         own = [row for row in rows if row["source"] == source]
-        # The bug reports of one set are those of the other, and of some small stores.
-        kin = ("tasks", "decisions") if source in ("tasks", "decisions") else (source,)
-        reports = {row["prompt"] for row in own} if kin[1:] else ()
-        others = [r for r in rows if r["source"] not in kin and r["prompt"] not in reports]
         prompts = [row for row in own if not row["kind"]]
         cells = [source, len(prompts), sum(row.get("has_answer", 0) for row in prompts) or ""]
-        for model in (fit(others), fit(rows)):
-            found = offered(own, model)
+        for found in (list(left_out(own, rows)), offered(own, fit(rows))):
             cells.append(f"{sum(row['right'] for row in found)} of {len(found)}")
         table.append(cells)
     columns = ("Source", "Prompts", "With an answer", "Right offers, left out", "Fitted on all")

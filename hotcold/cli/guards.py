@@ -56,10 +56,7 @@ def set_guard(
     Example: hotcold guard set m42 '{"command": "npm (install|i|add)"}'
     """
     ws = common.workspace(ctx)
-    with ws.together():
-        note = editing.update(ws, memory_id, guard=common.typed(guard))
-        if ws.store.guards.mode(note) in ("off", "waiting"):
-            note = editing.set_guard_mode(ws, note.id, "on")
+    note = editing.set_guard(ws, memory_id, common.typed(guard))
     plain = "\n".join(rules.on_guard(ws, note)) or f"{note.label} has no guard now."
     common.emit(as_json, rules.records(ws, [note])[0], plain)
 

@@ -7,7 +7,7 @@ import typer
 from hotcold.cli import common, completion
 from hotcold.core.errors import InputError
 from hotcold.history import switches
-from hotcold.notes.sharing import following
+from hotcold.notes.sharing import following, standing, writing
 from hotcold.reports import listing
 from hotcold.transfer.exporter import memory_record
 from hotcold.workspace import Workspace
@@ -37,16 +37,17 @@ def share(
 
     Example: hotcold share m42 m43
     """
-    from hotcold.notes.sharing import writing
-
     ws = common.workspace(ctx, project)
     if conversations:
         return _share_talk(ws, ids, as_json, shared=True)
     if not ids:
-        problems, notes = following.follow(ws), writing.listed(ws)
-        lines = [listing.line(ws, note, None, note.shared_as) for note in notes]
-        lines += writing.hidden(ws, problems)
-        data = {"notes": list(map(memory_record, notes)), "problems": problems}
+        problems, found, lines = following.follow(ws), standing.of_notes(ws), []
+        for note, state, advice, _ in found:
+            lines.append(listing.line(ws, note, None, note.shared_as))
+            lines += [f"    {state.capitalize()}. {advice}"] if state else []
+        lines += standing.without_a_note(ws, found, problems)
+        notes = [memory_record(each.note) | {"file_state": each.state} for each in found]
+        data = {"notes": notes, "problems": problems}
         return common.emit(
             as_json, data, "\n".join(lines + problems) or "No notes are shared here."
         )
@@ -68,8 +69,6 @@ def unshare(
 
     Example: hotcold unshare m42
     """
-    from hotcold.notes.sharing import writing
-
     ws = common.workspace(ctx, project)
     if conversations:
         return _share_talk(ws, ids, as_json, shared=False)

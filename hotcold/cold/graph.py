@@ -23,22 +23,37 @@ def sentence(link: Link) -> str:
 
 
 def related(
-    ws: Workspace, ids: Iterable[int], depth: int = 1, relation: str | None = None
+    ws: Workspace,
+    ids: Iterable[int],
+    depth: int = 1,
+    relation: str | None = None,
+    *,
+    everywhere: bool = False,
 ) -> list[Related]:
-    """Memories within `depth` links of these, in either direction, nearest first."""
+    """Memories within `depth` links of these, in either direction, nearest first.
+
+    A global note is in every project, so it leads into another only if asked for `everywhere`.
+    """
     relation = choice("relation", relation, RELATIONS) if relation else None
-    frontier = set(ids)
+    frontier, here = ws.visible(ids), set(ws.scope_ids())
     seen, reached = set(frontier), list[Related]()
     for _ in range(whole_number("depth", depth, 1, MAX_DEPTH)):
         steps = [
             (found.to_id if found.from_id in frontier else found.from_id, found)
-            for found in ws.store.links.touching(frontier)
+            for found in ws.store.links.touching(set(frontier))
             if relation in (None, found.relation)
         ]
         memories = ws.visible(number for number, _ in steps if number not in seen)
-        reached += [Related(memories[number], by) for number, by in steps if number in memories]
-        frontier = set(memories)
-        seen |= frontier
+        found_now = [
+            Related(memories[number], by)
+            for number, by in steps
+            if number in memories
+            for start in [frontier[by.to_id if by.from_id == number else by.from_id]]
+            if everywhere or start.scope == "project" or memories[number].scope_id in here
+        ]
+        reached += found_now
+        frontier = {each.memory.id: each.memory for each in found_now}
+        seen |= frontier.keys()
         if len(reached) >= MAX_RELATED:
             break
     return reached[:MAX_RELATED]

@@ -104,12 +104,11 @@ def candidates(ws: Workspace, asked: set[str]) -> list[Candidate]:
             reverse=True,
         )
         for match in rivals[:most]:
-            features = weigher.features(
-                match, [other.score for other in rivals if other is not match]
-            )
-            if kind == "talk":
-                features["edited"] = float(ws.store.calls.has_edits(match.best.session or ""))
-            found.append(Candidate(kind, match.best.id, features))
+            # The code holds what such a conversation came to. Four offers of five were noise.
+            if kind == "talk" and ws.store.calls.has_edits(match.best.session or ""):
+                continue
+            others = [other.score for other in rivals if other is not match]
+            found.append(Candidate(kind, match.best.id, weigher.features(match, others)))
     return found
 
 

@@ -55,6 +55,9 @@ def undo_closing(ws: Workspace, closed: Task) -> Task:
 def reopen(ws: Workspace, task_id: IdLike) -> Task:
     with ws.store.write():
         task = _required(ws, task_id)
+        for twin in ws.store.journal.tasks(scope_id=task.scope_id, status="open", title=task.title):
+            if twin.id != task.id:
+                raise InputError(f"The same is open already, as d{twin.id}.")
         reopened = task._replace(status="open", reason=None, closed_at=None, memory_id=None)
         return ws.store.journal.save_task(reopened)
 

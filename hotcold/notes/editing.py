@@ -182,6 +182,14 @@ def approved(ws: Workspace, memory: Memory, command: str) -> Memory:
     return memory
 
 
+def set_guard(ws: Workspace, memory_id: IdLike, guard: Any) -> Memory:
+    """The user's own order, so it is in force even if the same guard was off, or waiting."""
+    with ws.together():
+        note = update(ws, memory_id, guard=guard)
+        is_idle = ws.store.guards.mode(note) in ("off", "waiting")
+        return set_guard_mode(ws, note.id, "on") if is_idle else note
+
+
 def set_guard_mode(ws: Workspace, memory_id: IdLike, mode: str) -> Memory:
     """The user's own order, for themselves. To turn on a repository's guard approves its note."""
     mode = choice("mode", mode, ("on", "strict", "off"))

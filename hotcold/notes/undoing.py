@@ -25,6 +25,11 @@ def decide(
         return result, Decision(before, states.of(ws.store, ids, before))
 
 
+def as_it_is(ws: Workspace, ids: list[int]) -> Decision:
+    """To undo this changes nothing, and is refused once they have changed."""
+    return decide(ws, ids, lambda: None)[1]
+
+
 def undo(ws: Workspace, decision: Decision) -> None:
     before, after = decision
     with ws.store.write():

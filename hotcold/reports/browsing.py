@@ -11,7 +11,6 @@ from hotcold.core.errors import NotFoundError
 from hotcold.core.filters import Filters
 from hotcold.core.model import STATUSES, IdLike, Memory
 from hotcold.core.project import Project
-from hotcold.hot import context_log
 from hotcold.notes import approval
 from hotcold.notes.doubts import Doubts
 from hotcold.reports import trends, why
@@ -88,12 +87,6 @@ def count_waiting(ws: Workspace) -> int:
     return len(approval.waiting(ws)) + ws.store.overview.count_candidates(ws.scope_ids())
 
 
-def injections(ws: Workspace, session_key: str) -> list[dict[str, Any]]:
-    """The text that a session was given, for as long as that is kept."""
-    session = ws.store.sessions.find(session_key)
-    return context_log.of_session(ws, session)["injections"] if session else []
-
-
 def profile(ws: Workspace, memory_id: IdLike) -> Profile:
     with ws.store.read():
         memory = ws.require(memory_id)
@@ -102,7 +95,7 @@ def profile(ws: Workspace, memory_id: IdLike) -> Profile:
             Doubts(ws.beside(memory)).of(memory),
             why.explain(ws, memory.id),
             ws.store.memories.history(memory.id)[::-1],
-            graph.related(ws, [memory.id]),
+            graph.related(ws, [memory.id], everywhere=True),
             trends.salience_of(ws, memory),
         )
 

@@ -95,7 +95,7 @@ def _tell(
     ws: Workspace, hit: Hit, results: Results, told: set[str], *, is_best: bool
 ) -> Iterator[Told]:
     if not (results.is_ranked and (anchor := _anchor(ws, hit.memory, results))):
-        yield _headed(ws, [Said(_role(hit.memory), hit.memory, hit.snippet)])
+        yield _headed(ws, [Said(role(hit.memory), hit.memory, hit.snippet)])
         return
     matter, later = matters.around(ws, anchor), []
     if is_best:
@@ -123,10 +123,10 @@ def _told(ws: Workspace, matter: Matter, results: Results, room: int) -> Told:
 
     def said(turn: Memory) -> Said:
         limit = _PROMPT_CHARS if turn.author != "assistant" else _HIT_CHARS
-        role = "Asked" if turn == turns[0] and turn.author == "user" else _role(turn)
+        name = "Asked" if turn == turns[0] and turn.author == "user" else role(turn)
         if turn == ending and turn.author == "assistant":
-            role, limit = "Ended", _ENDING_CHARS
-        return Said(role, turn, excerpts.of(turn.content, limit[size], weights))
+            name, limit = "Ended", _ENDING_CHARS
+        return Said(name, turn, excerpts.of(turn.content, limit[size], weights))
 
     def worth(place: int) -> tuple[bool, bool, float, int]:
         """The reply to what matched, and then the user's words, come before other replies."""
@@ -154,7 +154,7 @@ def _add(told: Told, hit: Hit, results: Results, budget: float) -> int:
     # Its turns say more than an episode does. Other conversations need the room more.
     if is_known or (results.is_ranked and (memory.memory_type == "episodic" or budget < 900)):
         return 0
-    told.lines.append(Said(_role(memory), memory, words))
+    told.lines.append(Said(role(memory), memory, words))
     told.lines.sort(key=lambda said: (said.memory.created_at, said.memory.id))
     return len(words) + _LINE_CHARS
 
@@ -172,7 +172,7 @@ def _headed(ws: Workspace, lines: list[Said]) -> Told:
     return Told(session, first.created_at, known.branch if known else near and near.branch, lines)
 
 
-def _role(memory: Memory) -> str:
+def role(memory: Memory) -> str:
     names = {"user": "User", "assistant": "Assistant", "system": "Script", None: "Said"}
     if memory.memory_type == "episodic":
         return "Work"
@@ -190,7 +190,7 @@ def thread(turns: list[Memory], budget: int) -> list[str]:
     limit = 8000
     while True:
         lines = [
-            f"[{turn.label}] {_role(turn)}: {excerpts.of(turn.content, limit // share, {})}"
+            f"[{turn.label}] {role(turn)}: {excerpts.of(turn.content, limit // share, {})}"
             for turn, following in zip(turns, [*turns[1:], None], strict=True)
             for share in [4 if following and turn.author == following.author == "assistant" else 1]
         ]

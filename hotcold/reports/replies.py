@@ -14,6 +14,7 @@ from hotcold.forgetting.purging import Purge
 from hotcold.guards import wording
 from hotcold.history import matters
 from hotcold.hot.block import Context
+from hotcold.notes import approval
 from hotcold.notes.consolidate import Group
 from hotcold.notes.remember import Saved
 from hotcold.reports import conversations, rules, why
@@ -67,7 +68,8 @@ def saved(ws: Workspace, result: Saved) -> str:
     ):
         if others:
             lines += [f"It {heading}:", *(line(ws, other) for other in others)]
-    if older := [*result.conflicts, *result.similar, *result.near]:
+    # To be near is too little for a button. An assistant can read both, and judge.
+    if older := [*result.conflicts, *result.similar, *(result.near if ws.source != "user" else ())]:
         new, old = memory.label, older[0].label
         how = f"call link_memories(from_id={new}, to_id={old}, relation=supersedes)"
         if ws.source == "user":
@@ -216,6 +218,10 @@ def candidates(ws: Workspace, found: list[Memory]) -> str:
             text.one_line(m.content) if m.shared_as else text.clip(text.one_line(m.content), 400),
             m.shared_as or f"confidence {m.trust:.2f}",
             m.guard and f"its guard stops {wording.described(m.guard)}",
+        )
+        + "".join(
+            f"\n    It replaces {old.label}: {text.one_line(old.content)}"
+            for old in approval.replaced(ws, m)
         )
         for m in found
     )

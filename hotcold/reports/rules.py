@@ -59,6 +59,12 @@ def totals(ws: Workspace) -> dict[str, int]:
     return {"checked": modes["on"] + modes["strict"], "waiting": modes["waiting"], **counts}
 
 
+def in_sessions(ws: Workspace, keys: set[str]) -> dict[str, int]:
+    """A global rule's stops in other projects are not among these."""
+    stops = [stop for rule in guarded(ws) for stop in rule["stops"] if stop["session"] in keys]
+    return {"stopped": len(stops), "overridden": sum(s["outcome"] == "overridden" for s in stops)}
+
+
 def tally(counts: dict[str, Any]) -> str:
     if not counts["stopped"]:
         return "no stops yet"

@@ -183,18 +183,12 @@ def _unused(ws: Workspace) -> Iterator[Item]:
             or note.memory_type == "preference"
             or (note.id in usages and usages[note.id].uses)
         ):
-            remedy = Remedy(
-                "To leave it to recall",
-                f"hotcold demote {note.label}",
-                f"demote(memory_id={note.label})",
-            )
-            yield Item(
-                "unused",
-                [note.label],
-                [note.content],
-                f"It was given to {showings[note.id]} sessions.",
-                [remedy],
-            )
+            remedies = [
+                Remedy(when, f"hotcold {verb} {note.label}", f"{verb}(memory_id={note.label})")
+                for when, verb in (("To leave it to recall", "demote"), ("To keep it", "pin"))
+            ]
+            reason = f"It was given to {showings[note.id]} sessions."
+            yield Item("unused", [note.label], [note.content], reason, remedies)
 
 
 def _done(ws: Workspace) -> Iterator[Item]:

@@ -12,6 +12,7 @@ from hotcold.core.filters import Filters, Wanted
 from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.history import episodes
 from hotcold.history.talk import excerpts, speech
+from hotcold.reports import trends
 from hotcold.store.journal import COMMITTED, FROM_FILES, THEN, UNTITLED, Episode
 from hotcold.store.search import Sitting
 from hotcold.workspace import Workspace
@@ -56,9 +57,14 @@ def find(
             }
             sittings = [sitting for sitting in sittings if sitting.key in keys]
         if matched is not None:
-            sittings = [s for s in sittings if any(_is_in(s, memory) for memory in matched)]
-        shown = sittings[::-1][offset : offset + limit]
-        return Found([entry(ws, sitting) for sitting in reversed(shown)], len(sittings))
+            sittings = [sitting for sitting in sittings if _best(sitting, matched)]
+        shown = sittings[::-1][offset : offset + limit][::-1]
+        entries = [entry(ws, s) | {"match": matched and _best(s, matched)} for s in shown]
+        return Found(entries, len(sittings))
+
+
+def hosts(ws: Workspace) -> list[str]:
+    return sorted({s.host for s in ws.store.sessions.of_scope(ws.project_id() or 0) if s.host})
 
 
 def of_session(ws: Workspace, key: str) -> list[dict[str, Any]]:
@@ -68,16 +74,16 @@ def of_session(ws: Workspace, key: str) -> list[dict[str, Any]]:
     ]
 
 
-def _matching(ws: Workspace, words: str, filters: Filters) -> list[Memory]:
-    results = recall.recall(ws, words, filters._replace(file=None), mode="precision", limit=_HITS)
-    return [hit.memory for hit in results.hits]
+def _matching(ws: Workspace, words: str, filters: Filters) -> recall.Results:
+    return recall.recall(ws, words, filters._replace(file=None), mode="precision", limit=_HITS)
 
 
-def _is_in(sitting: Sitting, memory: Memory) -> bool:
-    return (
-        memory.session == sitting.key
-        and sitting.started_at <= memory.created_at <= sitting.ended_at
-    )
+def _best(sitting: Sitting, matched: recall.Results) -> dict[str, str] | None:
+    for memory in (hit.memory for hit in matched.hits if hit.memory.session == sitting.key):
+        if sitting.started_at <= memory.created_at <= sitting.ended_at:
+            said = excerpts.of(memory.content, _OUTCOME_CHARS, matched.weights)
+            return {"id": memory.label, "text": said}
+    return None
 
 
 def _joined(days: list[Sitting]) -> list[Sitting]:
@@ -103,11 +109,7 @@ def entry(ws: Workspace, sitting: Sitting) -> dict[str, Any]:
     work.sort(key=lambda episode: (episode.opened_at, episode.id))
     during = Filters(ws.scope_ids(), session=sitting.key, since=since, until=until)
     notes = store.memories.newest(during._replace(memory_types=NOTE_TYPES), _NOTES_LISTED)[::-1]
-    given: set[int] = set()
-    used: set[int] = set()
-    if session := store.sessions.find(sitting.key):
-        given = {n.memory_id for n in store.injected.of_session(session.id) if n.memory_id}
-        (used,) = store.ledger.used([session.id])
+    session = store.sessions.find(sitting.key)
     return {
         "session": sitting.key,
         "started_at": times.iso(since),
@@ -126,8 +128,7 @@ def entry(ws: Workspace, sitting: Sitting) -> dict[str, Any]:
             for e in work
         ],
         "saved": [note.label for note in notes],
-        "given": [m.label for m in ws.visible(sorted(given)).values()],
-        "used": [m.label for m in ws.visible(sorted(used)).values()],
+        **trends.met(ws, session)._asdict(),
     }
 
 

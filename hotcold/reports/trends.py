@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hotcold.core.model import SURE_USES, Clock, Memory, Usage
 from hotcold.hot import salience
 from hotcold.store.costs import TEXT, Cost
+from hotcold.store.sessions import Session
 from hotcold.workspace import Workspace, usage
 from hotcold.workspace.ledger import KEPT_SESSIONS
 
@@ -30,6 +31,7 @@ class Spending(NamedTuple):
     frame_chars: int
     idle_chars: int
     silent_chars: int
+    key: str
 
     @property
     def chars(self) -> int:
@@ -43,6 +45,30 @@ class Score(NamedTuple):
     score: float
     kinds: list[str]
     used: bool
+
+
+class Met(NamedTuple):
+    """Forgotten memories are among them. `chars` is None for a session too old to be on record."""
+
+    given: list[str]
+    used: list[str]
+    chars: int | None
+
+
+def met(ws: Workspace, session: Session | None) -> Met:
+    """What one session was given and used, counted as `spending` counts."""
+    costs = ws.store.overview.costs([session.id]) if session else []
+    given, used = (
+        [f"m{number}" for number in sorted({c.memory_id for c in costs if c.kind in kinds})]
+        for kinds in (("injected", "offered"), SURE_USES)
+    )
+    whole, shown = (
+        sum(c.chars for c in costs if (c.kind == TEXT) == side) for side in (True, False)
+    )
+    if costs or not session:
+        return Met(given, used, max(whole, shown) if session else None)
+    kept = ws.store.sessions.worked(session.scope_id, KEPT_SESSIONS)[KEPT_SESSIONS - 1 :]
+    return Met([], [], None if kept and session.started_at < kept[0].started_at else 0)
 
 
 def spending(ws: Workspace) -> list[Spending]:
@@ -68,6 +94,7 @@ def spending(ws: Workspace) -> list[Spending]:
                 frame_chars=max(0, sum(c.chars for c in own if c.kind == TEXT) - on_memories),
                 idle_chars=sum(c.chars for c in shown if not (c.ever_used or c.silent)),
                 silent_chars=sum(c.chars for c in shown if c.silent and not c.ever_used),
+                key=session.key,
             )
         )
     return series

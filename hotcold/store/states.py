@@ -17,6 +17,7 @@ _TABLES = {
     "usage": (f"memory_id, scope_id, {_USAGE}", _OF_THEM),
     "flags": ("memory_id, flag", _OF_THEM),
     "guard_modes": ("memory_id, owner, mode, guard", _OF_THEM),
+    "ledger": ("session_id, kind, memory_id, at, chars", f"{_OF_THEM} AND kind = 'useful'"),
 }
 # What only an order changes. Sessions change the rest as they go by.
 _ORDERED = ("history", "pins", "links", "guard_modes")

@@ -1,6 +1,7 @@
 """What each form does, and the sentence that reports it."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from hotcold.cold import graph
@@ -10,9 +11,9 @@ from hotcold.core.text.redact import redact
 from hotcold.forgetting import forget, selecting
 from hotcold.history import episodes
 from hotcold.notes import deferred, editing, linking, remember, undoing
-from hotcold.notes.sharing import writing
+from hotcold.notes.sharing import standing, writing
 from hotcold.reports import replies
-from hotcold.web import decisions
+from hotcold.web import decisions, guard_actions
 from hotcold.web.forms import Action, Done, Form, editable, plain_lines, version
 from hotcold.workspace import Workspace
 
@@ -69,13 +70,23 @@ def _supersede(ws: Workspace, form: Form) -> Done:
     if fields.content(form["content"]) == plain_lines(old.content):
         raise InputError(f"That is what {old.label} says already. Write what is true now.")
     saved = remember.remember(ws.beside(old), form["content"], supersedes=old.id)
-    return Done(replies.saved(ws, saved), f"memory/{saved.memory.label}")
+    new, after = saved.memory, undoing.as_it_is(ws, [old.id, saved.memory.id])
+
+    def undo(ws: Workspace) -> Done:
+        with ws.store.write():
+            undoing.undo(ws, after)
+            linking.unlink(ws, new.id, old.id, "supersedes")
+            ws.store.memories.delete([] if saved.repeated else [ws.require(new.id)])
+        return Done(f"{old.label} is current again.", f"memory/{old.label}")
+
+    return Done(replies.saved(ws, saved), f"memory/{new.label}", undo)
 
 
 def _rate(ws: Workspace, form: Form) -> Done:
-    memory = form.memory(ws)
-    memory = editing.rate(ws.beside(memory), memory.id, form["rating"], form.get("reason"))
-    return Done(replies.rated(memory, form["rating"]))
+    memory, rating = form.memory(ws), form["rating"]
+    rate = partial(editing.rate, ws.beside(memory), memory.id, rating, form.get("reason"))
+    memory, made = undoing.decide(ws, [memory.id], rate)
+    return Done(replies.rated(memory, rating), undo=partial(decisions.undo, made))
 
 
 def _forget(ws: Workspace, form: Form) -> Done:
@@ -102,19 +113,22 @@ def _move(ws: Workspace, form: Form) -> Done:
 
 
 def _link(ws: Workspace, form: Form) -> Done:
-    made = linking.link(ws, form.memory(ws).id, form["to"], form["relation"])
-    return Done(f"Linked: {graph.sentence(made)}.")
+    ends = [form.memory(ws).id, ws.require(form["to"]).id]
+    link, made = undoing.decide(
+        ws, ends, lambda: linking.link(ws, ends[0], ends[1], form["relation"])
+    )
+    return Done(f"Linked: {graph.sentence(link)}.", undo=partial(decisions.undo, made))
 
 
 def _unlink(ws: Workspace, form: Form) -> Done:
-    ends = [ws.require(form[name]).id for name in ("id", "to")]
+    ends = [form.memory(ws).id, ws.require(form["to"]).id]
     gone, decision = undoing.decide(
         ws, ends, lambda: linking.unlink(ws, ends[0], ends[1], form.get("relation"))
     )
 
-    def undo(ws: Workspace) -> str:
+    def undo(ws: Workspace) -> Done:
         undoing.undo(ws, decision)
-        return f"Linked: {'; '.join(map(graph.sentence, gone))}."
+        return Done(f"Linked: {'; '.join(map(graph.sentence, gone))}.")
 
     return Done(replies.unlinked(ws, gone), undo=undo)
 
@@ -125,11 +139,21 @@ def _share(ws: Workspace, form: Form) -> Done:
 
 
 def _unshare(ws: Workspace, form: Form) -> Done:
-    return Done(writing.told_of_unsharing(writing.unshare(ws, [form.memory(ws).id])))
+    note = form.memory(ws)
+    if form.get("confirm") != "yes" and standing.in_its_file(ws, note):
+        raise InputError(f"That deletes the team's file of {note.label}, so it must be confirmed.")
+    done, made = undoing.decide(ws, [note.id], lambda: writing.unshare(ws, [note.id]))
+
+    def undo(ws: Workspace) -> Done:
+        writing.undo_unsharing(ws, done, made)
+        return Done(f"{note.label} is shared again.")
+
+    return Done(writing.told_of_unsharing(done), undo=undo)
 
 
 _ACTIONS: dict[str, Action] = {
     **decisions.ACTIONS,
+    **guard_actions.ACTIONS,
     "remember": _remember,
     "edit": _edit,
     "supersede": _supersede,

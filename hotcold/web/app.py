@@ -1,6 +1,7 @@
 """Routes requests to pages and actions, and turns their errors into answers."""
 
 import os
+import re
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
@@ -16,13 +17,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from hotcold.core.errors import HotcoldError, InputError, NotFoundError, StoreError
-from hotcold.core.model import MAX_CONTENT, whole_number
+from hotcold.core.model import MAX_CONTENT, Memory, whole_number
 from hotcold.home import logs
 from hotcold.notes import sync
 from hotcold.reports import browsing
 from hotcold.web import actions, pages, templating
 from hotcold.web.access import Gate, Keys
 from hotcold.web.forms import Done, Undo
+from hotcold.web.paging import by_label
 from hotcold.workspace import Workspace
 from hotcold.workspace.home import Home
 
@@ -97,18 +99,26 @@ class Dashboard:
             with self._workspace(request.query_params) as ws:
                 done = self._undo(ws, form) if name == "undo" else actions.perform(ws, name, form)
                 token = self._keep(done.undo) if done.undo else None
+                # A button in the answer is for these as they are now.
+                known = by_label(ws, re.findall(r"\bm[1-9]\d{0,11}\b", done.message))
         except Exception as error:  # noqa: BLE001 - the boundary of a request
             status, message = self._explained(error)
             return self._answer(request, Done(message), status)
-        return self._answer(request, done, 200, token)
+        return self._answer(request, done, 200, token, known)
 
     def _answer(
-        self, request: Request, done: Done, status: int, undo: str | None = None
+        self,
+        request: Request,
+        done: Done,
+        status: int,
+        undo: str | None = None,
+        known: Mapping[str, Memory] | None = None,
     ) -> Response:
         url = templating.Urls(self._keys.prefix, request.query_params.get("project"))
-        html = templating.render("answer", url=url, message=done.message, undo=undo)
-        location = done.path and url(done.path)
-        return JSONResponse({"message": done.message, "html": html, "location": location}, status)
+        values = {"message": done.message, "calls": done.calls, "known": known or {}}
+        html = templating.render("answer", url=url, undo=undo, **values)
+        answer = {"message": done.message, "html": html, "is_a_trial": done.is_a_trial}
+        return JSONResponse(answer | {"location": done.path and url(done.path)}, status)
 
     def _keep(self, undo: Undo) -> str:
         token = secrets.token_hex(8)
@@ -118,7 +128,7 @@ class Dashboard:
     def _undo(self, ws: Workspace, form: Mapping[str, str]) -> Done:
         if (token := form.get("id", "")) not in self._undos:
             raise InputError("That can no longer be undone.")
-        done = Done(self._undos[token](ws))
+        done = self._undos[token](ws)
         del self._undos[token]
         return done
 

@@ -22,7 +22,7 @@ def _deciding(verb: str, change: Change) -> Action:
             _, made = undoing.decide(
                 ws, [m.id for m in memories], lambda: [change(ws, m, form) for m in memories]
             )
-        return Done(_told(ws, verb, made), undo=partial(_undo, made))
+        return Done(_told(ws, verb, made), undo=partial(undo, made))
 
     return action
 
@@ -52,9 +52,9 @@ def _told(ws: Workspace, verb: str, made: undoing.Decision) -> str:
     return f"{said} Your wording of {replies.labels(reworded)} is saved." if reworded else said
 
 
-def _undo(made: undoing.Decision, ws: Workspace) -> str:
+def undo(made: undoing.Decision, ws: Workspace) -> Done:
     undoing.undo(ws, made)
-    return f"Undone for {replies.labels(made.before.memories)}."
+    return Done(f"Undone for {replies.labels(made.before.memories)}.")
 
 
 def _finish(ws: Workspace, form: Form) -> Done:
@@ -69,13 +69,13 @@ def _drop(ws: Workspace, form: Form) -> Done:
 def _closed(verb: str, tasks: list[Task]) -> Done:
     labels = ", ".join(f"d{task.id}" for task in tasks)
 
-    def undo(ws: Workspace) -> str:
+    def reopen(ws: Workspace) -> Done:
         with ws.together():
             for task in tasks:
                 deferred.undo_closing(ws, task)
-        return f"Reopened {labels}."
+        return Done(f"Reopened {labels}.")
 
-    return Done(f"{verb} {labels}.", undo=undo)
+    return Done(f"{verb} {labels}.", undo=reopen)
 
 
 ACTIONS: dict[str, Action] = {

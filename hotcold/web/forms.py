@@ -1,24 +1,30 @@
 """What a form sends and gets back, and how it tells that its page has gone stale."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hotcold.core.errors import InputError
-from hotcold.core.model import Memory
+from hotcold.core.model import Guard, Memory
+from hotcold.guards.trial import Hit
 from hotcold.workspace import Workspace
 
-_CHOSEN = "chosen-"
+_CHOSEN, _SEEN = "chosen-", "seen-"
 
-Undo = Callable[[Workspace], str]
+Undo = Callable[[Workspace], "Done"]
 
 
 class Done(NamedTuple):
-    """`path` is the page to go to, if the one that held the form is no longer the right one."""
+    """`path` is the page to go to, if the one that held the form is no longer the right one.
+
+    A trial changes nothing. It is shown in its form, with the `calls` that it found.
+    """
 
     message: str
     path: str | None = None
     undo: Undo | None = None
+    is_a_trial: bool = False
+    calls: Sequence[Hit] = ()
 
 
 class Form(dict[str, str]):
@@ -38,14 +44,15 @@ class Form(dict[str, str]):
         return {name.removeprefix(_CHOSEN): self[name] for name in ticked}
 
     def memories(self, ws: Workspace) -> list[Memory]:
-        """Those of its rows, provided that each is still as the page showed it."""
-        found = [(ws.require(label), shown) for label, shown in self.rows().items()]
+        """Those of its rows, if they and any others shown with them are still as they were."""
+        beside = {name.removeprefix(_SEEN): self[name] for name in self if name.startswith(_SEEN)}
+        found = [(ws.require(label), shown) for label, shown in (self.rows() | beside).items()]
         if stale := [m.label for m, shown in found if shown not in (None, seen(m))]:
             raise InputError(
                 f"{', '.join(stale)} changed after this page showed it, so nothing was done. "
                 "The page is now up to date."
             )
-        return [memory for memory, _ in found]
+        return [memory for memory, _ in found[: len(self.rows())]]
 
     def memory(self, ws: Workspace) -> Memory:
         return self.memories(ws)[0]
@@ -66,6 +73,11 @@ def editable(memory: Memory) -> dict[str, str]:
     }
 
 
+def guard_fields(memory: Memory) -> dict[str, str]:
+    values = (memory.guard or Guard())._asdict()
+    return {name: v if isinstance(v, str) else ", ".join(v) for name, v in values.items()}
+
+
 def version(memory: Memory) -> str:
     """Changes with an edit, but not with a pin or a rating."""
     return _checksum(editable(memory))
@@ -73,7 +85,7 @@ def version(memory: Memory) -> str:
 
 def seen(memory: Memory) -> str:
     """Changes with whatever might have changed a decision on it."""
-    state = (memory.status, memory.source, memory.pinned, memory.verdict)
+    state = (memory.status, memory.source, memory.pinned, memory.verdict, memory.guard)
     return _checksum((editable(memory), state))
 
 

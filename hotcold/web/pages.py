@@ -1,38 +1,27 @@
 """What each page shows. Nothing here changes a memory or the ledger."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from hotcold.cold import graph, recall
 from hotcold.core import text
 from hotcold.core.errors import InputError, NotFoundError
 from hotcold.core.filters import OPTIONS
-from hotcold.core.model import MAX_PAGE, STATUSES, Memory, choice, parse_id, whole_number
+from hotcold.core.model import STATUSES, choice, whole_number
 from hotcold.core.project import Project
 from hotcold.history import episodes
 from hotcold.hot.block import Context
-from hotcold.notes import deferred, review
-from hotcold.notes.sharing import following, writing
-from hotcold.reports import browsing, status, tidy, timeline, trends, why
-from hotcold.web import charts, forms, layout
+from hotcold.notes import approval, deferred, review
+from hotcold.notes.sharing import following, standing, writing
+from hotcold.reports import browsing, conversations, rules, session_page, status, tidy, trends, why
+from hotcold.web import charts, forms, history_pages, layout
+from hotcold.web.paging import PAGE_SIZE, Paging, Query, Values, by_label, offset_of, paged
 from hotcold.workspace import Workspace
 
-Query = Mapping[str, str]
-Values = dict[str, Any]
-
-PAGE_SIZE, _SHORT_PAGE = 25, 10
+_SHORT_PAGE = 10
 _NARROWING = (*OPTIONS, "status", "mode")
-
-
-class Paging(NamedTuple):
-    """`query` is what the other pages must repeat."""
-
-    offset: int
-    shown: int
-    more: bool
-    query: dict[str, str]
-    size: int = PAGE_SIZE
 
 
 def build(ws: Workspace, query: Query) -> tuple[str, Values]:
@@ -44,7 +33,9 @@ def build(ws: Workspace, query: Query) -> tuple[str, Values]:
 
 
 def own_project(ws: Workspace, query: Query) -> Workspace:
-    """A memory's page is shown in the memory's project, whichever led to it."""
+    """A memory's or a session's page is shown in its own project, whichever led to it."""
+    if query["page"] == "session":
+        return session_page.its_project(ws, query.get("id", ""))
     return ws.beside(ws.require(query.get("id", ""))) if query["page"] == "memory" else ws
 
 
@@ -65,10 +56,10 @@ def frame(ws: Workspace, start: Project) -> Values:
 
 
 def _hot(ws: Workspace, query: Query) -> Values:
-    context, sessions, offset = Context(ws), trends.spending(ws), _offset(query)
+    context, sessions, offset = Context(ws), trends.spending(ws), offset_of(query)
     block, uses = context.block(), sum(session.uses for session in sessions)
     left_out = sorted(context.left_out, key=lambda c: (not c.memory.pinned, -c.score, -c.memory.id))
-    page, paging = _paged(left_out[offset:], offset, size=_SHORT_PAGE)
+    page, paging = paged(left_out[offset:], offset, size=_SHORT_PAGE)
     return {
         "shown": status.in_block(ws, context),
         "slots_used": len(context.hot),
@@ -95,7 +86,7 @@ def _search(ws: Workspace, query: Query) -> Values:
         "narrowed": sum(name in given for name in _NARROWING),
     }
     try:
-        offset = _offset(query)
+        offset = offset_of(query)
         wanted: Any = {name: given.get(name) for name in OPTIONS}
         filters = recall.narrowed(ws, wanted)._replace(
             statuses=[choice("status", given.get("status", "active"), STATUSES)]
@@ -108,6 +99,7 @@ def _search(ws: Workspace, query: Query) -> Values:
     return values | {
         "problem": None,
         "results": results,
+        "items": conversations.page(ws, results, math.inf).items,
         "claims": Context(ws).claims(),
         "paging": Paging(offset, len(results.hits), results.next_offset is not None, given),
     }
@@ -120,46 +112,49 @@ def _memory(ws: Workspace, query: Query) -> Values:
         "version": forms.version(profile.memory),
         "steps": why.arithmetic(profile.place),
         "can_share": writing.can_share(ws, profile.memory),
+        "shared": standing.of(ws, profile.memory) if profile.memory.shared_as else None,
         "chart": charts.line([(each.at, each.score) for each in profile.salience]),
     }
 
 
 def _review(ws: Workspace, query: Query) -> Values:
-    offset = _offset(query)
-    page, paging = _paged(review.pending(ws, PAGE_SIZE + 1, offset), offset)
-    return {"candidates": page, "paging": paging}
+    offset = offset_of(query)
+    page, paging = paged(review.pending(ws, PAGE_SIZE + 1, offset), offset)
+    replaced = {note.id: approval.replaced(ws, note) for note in page}
+    return {"candidates": page, "replaced": replaced, "paging": paging}
 
 
-def _tidy(ws: Workspace, query: Query) -> Values:
-    offset, found = _offset(query), tidy.items(ws)
-    page, paging = _paged(found[offset:], offset)
-    labels = [label for item in page for label in item.ids if label[0] == "m"]
-    return {"items": page, "kinds": tidy.KINDS, "known": _by_label(ws, labels), "paging": paging}
-
-
-def _shared(ws: Workspace, query: Query) -> Values:
-    offset, problems = _offset(query), following.follow(ws)
-    page, paging = _paged(writing.listed(ws)[offset:], offset)
-    return {"notes": page, "problems": problems, "paging": paging}
-
-
-def _timeline(ws: Workspace, query: Query) -> Values:
-    offset = _offset(query)
-    found = timeline.find(ws, {}, min(MAX_PAGE, offset + _SHORT_PAGE + 1)).entries[::-1]
-    page, paging = _paged(found[offset:], offset, size=_SHORT_PAGE)
-    labels = [label for each in page for name in ("given", "used", "saved") for label in each[name]]
+def _rules(ws: Workspace, query: Query) -> Values:
+    checked = sorted(rules.guarded(ws), key=lambda r: (r["mode"] != "waiting", -r["stopped"]))
+    offset, found = offset_of(query), [*checked, *rules.unguarded(ws)]
+    page = found[offset : offset + 2 * PAGE_SIZE]
     return {
-        "sessions": [
-            each | {"injections": browsing.injections(ws, each["session"])} for each in page
-        ],
-        "known": _by_label(ws, labels),
-        "paging": paging,
+        "rules": page,
+        "known": by_label(ws, (rule["id"] for rule in page)),
+        "totals": rules.totals(ws),
+        "modes": rules.MODES,
+        "paging": Paging.of(len(found), offset, 2 * PAGE_SIZE, {}),
     }
 
 
+def _tidy(ws: Workspace, query: Query) -> Values:
+    offset, found = offset_of(query), tidy.items(ws)
+    page, paging = paged(found[offset:], offset)
+    labels = [label for item in page for label in item.ids if label[0] == "m"]
+    return {"items": page, "kinds": tidy.KINDS, "known": by_label(ws, labels), "paging": paging}
+
+
+def _shared(ws: Workspace, query: Query) -> Values:
+    offset, problems = offset_of(query), following.follow(ws)
+    found = sorted(standing.of_notes(ws), key=lambda each: not each.state)
+    page, paging = paged(found[offset:], offset)
+    problems = [*problems, *standing.without_a_note(ws, found, problems)]
+    return {"notes": page, "problems": problems, "paging": paging}
+
+
 def _work(ws: Workspace, query: Query) -> Values:
-    offset, words = _offset(query), query.get("q", "")
-    page, paging = _paged(episodes.find(ws, words, offset + PAGE_SIZE + 1)[offset:], offset)
+    offset, words = offset_of(query), query.get("q", "")
+    page, paging = paged(episodes.find(ws, words, offset + PAGE_SIZE + 1)[offset:], offset)
     tasks = deferred.listed(ws, closed_too=True)
     closed = sorted((t for t in tasks if t.status != "open"), key=lambda t: -(t.closed_at or 0))
     return {
@@ -197,26 +192,13 @@ def _usage(ws: Workspace, query: Query) -> Values:
     return {
         "report": status.hot_tier(ws),
         "sessions": sessions,
+        "stops": rules.in_sessions(ws, {session.key for session in sessions}),
         "rolling": trends.ROLLING_SESSIONS,
         "hits": charts.line([(s.at, s.hit_rate) for s in sessions], share=True),
         "spent": charts.bars(
             [(s.at, (s.hot_chars, s.other_chars, s.frame_chars)) for s in sessions]
         ),
     }
-
-
-def _by_label(ws: Workspace, labels: list[str]) -> dict[str, Memory]:
-    return {memory.label: memory for memory in ws.visible(set(map(parse_id, labels))).values()}
-
-
-def _paged(rest: list[Any], offset: int, size: int = PAGE_SIZE) -> tuple[list[Any], Paging]:
-    """`rest` begins at the offset."""
-    page = rest[:size]
-    return page, Paging(offset, len(page), len(rest) > size, {}, size)
-
-
-def _offset(query: Query) -> int:
-    return whole_number("offset", query.get("offset") or 0, 0, recall.MAX_OFFSET)
 
 
 _PAGES: dict[str, Callable[[Workspace, Query], Values]] = {
@@ -226,7 +208,9 @@ _PAGES: dict[str, Callable[[Workspace, Query], Values]] = {
     "review": _review,
     "tidy": _tidy,
     "shared": _shared,
-    "timeline": _timeline,
+    "rules": _rules,
+    "timeline": history_pages.timeline_page,
+    "session": history_pages.one_session,
     "work": _work,
     "graph": _graph,
     "usage": _usage,

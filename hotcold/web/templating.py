@@ -7,7 +7,10 @@ from urllib.parse import urlencode
 import jinja2
 
 from hotcold.core import model, text, times
+from hotcold.guards import wording as guards
 from hotcold.history import episodes
+from hotcold.history.talk import excerpts
+from hotcold.reports import conversations, rules
 from hotcold.web import forms, wording
 
 STATIC = Path(__file__).with_name("static")
@@ -21,20 +24,27 @@ _ENVIRONMENT = jinja2.Environment(
 )
 _ENVIRONMENT.globals["model"] = model
 _ENVIRONMENT.filters.update(
+    checks=guards.described,
     clip=text.clip,
     counted=text.count,
     control=wording.control,
     day=times.day,
+    excerpt=wording.excerpt,
     files=episodes.count_files,
+    guard_fields=forms.guard_fields,
     message=wording.message,
     minute=times.minute,
     moment=lambda spelt: times.parse_time("time", spelt, 0),
     note=wording.note,
     number="{:,}".format,
     percent=lambda share: "–" if share is None else f"{share:.0%}",
+    plain=lambda said, limit=220: excerpts.of(said, limit, {}),
+    role=conversations.role,
     score="{:.3f}".format,
     seen=forms.seen,
     short="{:g}".format,
+    talk=wording.talk,
+    tally=rules.tally,
 )
 
 

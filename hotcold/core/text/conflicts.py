@@ -97,7 +97,7 @@ def rewords(note: str, said: str) -> bool:
 
 
 def _statement(text: str) -> str:
-    return re.split(_REASON, text.replace("’", "'"), maxsplit=1)[0] or text
+    return likeness.in_figures(re.split(_REASON, text.replace("’", "'"), maxsplit=1)[0] or text)
 
 
 def _clauses(text: str) -> list[tuple[list[str], list[str]]]:

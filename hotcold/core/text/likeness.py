@@ -13,6 +13,15 @@ _DIRECTIONS = frozenset(("over", "than", "instead", "from", "to", "into", "then"
 _OPPOSED = frozenset(("before", "after", "on", "off", "all", "only"))
 _EMPHASIS = frozenset(map(stem, ("always", "ever", "now", "on")))
 _FIGURE = r"(?:[<>]=?|[=!~]=|\^) ?(?=\d)|(?<![\w.])[+-](?=\d)|\d+(?:\.\d+)*"
+_UNITS = "one two three four five six seven eight nine".split()
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_NUMBERS = dict(zip(_UNITS + _TEENS + _TENS, [*range(1, 20), *range(20, 100, 10)], strict=True))
+# By itself, "one" is mostly no number.
+_SPELT = (
+    rf"(?i)\b(?:({'|'.join(_TENS)})[- ])?({'|'.join(_NUMBERS)})\b"
+    r"(?<!\bno one)(?<!\bthe one)(?<!\bthis one)(?<!\bthat one)(?<!\bone(?! (?!of\b)\w))"
+)
 _SAME = 0.75
 _RELATED = 0.5
 
@@ -28,7 +37,15 @@ class Claim(NamedTuple):
     directed: bool
 
 
+def in_figures(text: str) -> str:
+    def value(found: re.Match[str]) -> str:
+        return str(sum(_NUMBERS.get(word.lower(), 0) for word in found.groups() if word))
+
+    return re.sub(_SPELT, value, text)
+
+
 def claim(text: str) -> Claim:
+    text = in_figures(text)
     words = tokenise(re.sub(r"(?i)^(?:no[,.!] *)+", "", text)).words
     kept = [
         stem(word)

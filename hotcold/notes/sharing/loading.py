@@ -4,7 +4,9 @@ Each text that a file has had is a memory of its own, which is absent while the 
 else. So a branch, a revert or a rebase loses no standing, and an approval is of one text.
 """
 
+import json
 import time
+from typing import Any
 
 from hotcold.core.errors import InputError
 from hotcold.core.model import REPOSITORY, Memory
@@ -92,6 +94,8 @@ class Reading:
         ]
         for memory, after in changes[:_AT_ONCE]:
             memories.replace(memory, after)
+            if after.shared_version != memory.shared_version and self._is_edited(memory):
+                memories.note(memory.id, Change(self._ws.now, "read", REPOSITORY, {}))
         if changes[_AT_ONCE:]:
             return False
         new = [name for name in wanted if name not in matched]
@@ -119,7 +123,20 @@ class Reading:
         is_everyones = self._ws.store.has_teammates and not memory.is_the_repositorys
         if memory.status != "active" or memory.shared_as in self._skipped or is_everyones:
             return memory
-        return memory._replace(status="absent")
+        return memory if self._is_edited(memory) else memory._replace(status="absent")
+
+    def _is_edited(self, memory: Memory) -> bool:
+        """Since its file was last read or written. No branch has that text, so none may hide it."""
+        before: dict[str, Any] = {}
+        for change in reversed(self._ws.store.memories.history(memory.id)):
+            if change.action in ("read", "shared"):
+                break
+            before |= change.detail if change.action == "edited" else {}
+        now = memory._asdict() | {"guard": memory.guard and memory.guard.as_dict()}
+        return any(
+            json.dumps(before[name], sort_keys=True) != json.dumps(now[name], sort_keys=True)
+            for name in before.keys() & note_file.FIELDS
+        )
 
     def _add(self, note: Memory, supersedes: tuple[str, ...], known: list[Memory]) -> bool:
         memories = self._ws.store.memories

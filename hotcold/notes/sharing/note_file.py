@@ -15,6 +15,7 @@ from hotcold.core.text.redact import redact
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _NAME_WORDS, _NAME_CHARS = 6, 48
+FIELDS = ("content", "memory_type", "importance", "tags", "files", "guard")
 
 
 class NoteFile(NamedTuple):
@@ -26,6 +27,11 @@ class NoteFile(NamedTuple):
 
 def version(text: str) -> int:
     return 1 + zlib.crc32(text.strip().encode())
+
+
+def said(note: Memory) -> tuple[object, ...]:
+    """All of a note that its file holds, but for the date."""
+    return unix_lines(note.content), *(getattr(note, name) for name in FIELDS[1:])
 
 
 def name_for(note: Memory) -> str:

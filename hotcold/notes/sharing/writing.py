@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotcold.core.errors import InputError
 from hotcold.core.git import Git
@@ -17,8 +17,8 @@ from hotcold.core.model import (
     Memory,
 )
 from hotcold.core.text import indented, one_line
-from hotcold.notes import editing
-from hotcold.notes.sharing import following, note_file
+from hotcold.notes import editing, guarding, undoing
+from hotcold.notes.sharing import following, note_file, standing
 from hotcold.notes.sharing.note_file import NoteFile
 from hotcold.notes.sharing.notes_folder import FOLDER, MAX_BYTES, MAX_FILES, NotesFolder
 from hotcold.workspace import Workspace
@@ -56,41 +56,39 @@ def share(ws: Workspace, ids: Iterable[IdLike], *, personal: bool = False) -> li
     return planned
 
 
-def unshare(ws: Workspace, ids: Iterable[IdLike]) -> list[tuple[Memory, bool]]:
-    """Each note as it was, and whether a file was removed. The notes stay, as the user's own."""
+def unshare(ws: Workspace, ids: Iterable[IdLike]) -> list[tuple[Memory, str]]:
+    """Each note as it was, with the text of its file if that was removed.
+
+    The notes stay as the user's own, but for those that they never took: these go with their files.
+    """
     folder = _folder(ws)
     following.follow(ws)
     with ws.store.write():
         notes = {note.id: note for note in (_shared_one(ws, memory_id) for memory_id in ids)}
         done = [
-            (note, note.status != "absent" and note.shared_as in folder.names())
+            (note, folder.read(note.shared_as) if standing.in_its_file(ws, note) else "")
             for note in notes.values()
         ]
-        for note, has_file in done:
-            values = {"status": "active"} if note.status == "absent" else {}
-            if note.source == APPROVED:
-                values["source"] = ws.source
-            detail = {"file": note.shared_as}
-            editing.change(ws, note, "unshared", detail, shared_as="", shared_version=0, **values)
-            if has_file:
+        for note, text in done:
+            values: dict[str, Any] = {"shared_as": "", "shared_version": 0}
+            values |= {"status": "active"} if note.status == "absent" else {}
+            values |= {"source": ws.source} if note.is_the_repositorys else {}
+            if note.is_unapproved and text:
+                values = {"status": "absent"} if note.status == "active" else {}
+            editing.change(ws, note, "unshared", {"file": note.shared_as}, **values)
+            if text:
                 folder.remove(note.shared_as)
     return done
 
 
-def listed(ws: Workspace) -> list[Memory]:
-    notes = ws.store.memories.shared(ws.project_id())
-    return [note for note in notes if note.status == "active"]
-
-
-def hidden(ws: Workspace, problems: list[str]) -> list[str]:
-    """A line for each sound file whose note this user does not have."""
-    names = NotesFolder(ws.project.checkout).names() if ws.project.checkout else ()
-    shown = {note.shared_as for note in listed(ws)}
-    return [
-        f"{FOLDER}/{one_line(name)} is hidden from you. Delete the file to stop sharing it."
-        for name in sorted(names)
-        if name not in shown and not any(name in problem for problem in problems)
-    ]
+def undo_unsharing(ws: Workspace, done: list[tuple[Memory, str]], made: undoing.Decision) -> None:
+    folder, files = _folder(ws), {note.shared_as: text for note, text in done if text}
+    with ws.store.write():
+        for name in files.keys() & folder.names():
+            raise InputError(f"{FOLDER}/{name} is back already, so that was not undone.")
+        undoing.undo(ws, made)
+        for name, text in files.items():
+            folder.write(name, text)
 
 
 def told(ws: Workspace, written: list[Written], *, with_text: bool) -> str:
@@ -107,9 +105,10 @@ def told(ws: Workspace, written: list[Written], *, with_text: bool) -> str:
     return "\n".join(lines)
 
 
-def told_of_unsharing(done: list[tuple[Memory, bool]]) -> str:
+def told_of_unsharing(done: list[tuple[Memory, str]]) -> str:
     return "\n".join(
-        f"Removed {one_line(path_of(note))}, for you to commit. You keep {note.label}."
+        f"Removed {one_line(path_of(note))}, for you to commit."
+        + ("" if note.is_unapproved else f" You keep {note.label}.")
         if had_file
         else f"{note.label} no longer follows a file."
         for note, had_file in done
@@ -151,7 +150,10 @@ def _in_project(ws: Workspace, note: Memory, personal: bool) -> Memory:
         return copy
     copy = note._replace(id=0, uid="", pinned=False, source=APPROVED)
     copy = copy._replace(scope_id=ws.ensure_scope("project"))
-    return ws.require(ws.store.memories.add([copy], deliberately=True)[0].id)
+    copy = ws.require(ws.store.memories.add([copy], deliberately=True)[0].id)
+    if ws.store.guards.mode(note) in ("on", "strict"):
+        guarding.take_up(ws, copy)
+    return copy
 
 
 def _objection(ws: Workspace, note: Memory) -> str | None:
@@ -181,7 +183,9 @@ def _planned(ws: Workspace, folder: NotesFolder, note: Memory) -> Written:
         raise InputError(f"{FOLDER}/{name} is left as it is, since {error}") from error
     supersedes = tuple(dict.fromkeys([*(there.supersedes if there else ()), *older]))
     # A file that says the same is left as someone wrote it.
-    is_changed = not there or _said(there) != _said(NoteFile(note, supersedes))
+    is_changed = not there or (
+        note_file.said(there.note) != note_file.said(note) or there.supersedes != supersedes
+    )
     text = note_file.render(NoteFile(note, supersedes)) if is_changed else before
     if len(text.encode()) > MAX_BYTES:
         raise InputError(
@@ -195,12 +199,6 @@ def _planned(ws: Workspace, folder: NotesFolder, note: Memory) -> Written:
         values = {"shared_as": name, "shared_version": version}
         note = editing.change(ws, note, "shared", {"file": name}, **values)
     return Written(note, text, is_changed, [old for old in dict.fromkeys(older) if old in names])
-
-
-def _said(file: NoteFile) -> tuple[object, ...]:
-    note = file.note
-    text = note_file.unix_lines(note.content)
-    return text, note.memory_type, note.importance, note.tags, note.files, file.supersedes
 
 
 def _superseded(ws: Workspace, note: Memory) -> list[Memory]:
@@ -218,7 +216,8 @@ def _superseded(ws: Workspace, note: Memory) -> list[Memory]:
 
 
 def _copy_of(ws: Workspace, personal: Memory) -> Memory | None:
-    return next((note for note in listed(ws) if note.content == personal.content), None)
+    notes = ws.store.memories.shared(ws.project_id())
+    return next((n for n in notes if n.status == "active" and n.content == personal.content), None)
 
 
 def _shared_one(ws: Workspace, memory_id: IdLike) -> Memory:

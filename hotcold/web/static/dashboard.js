@@ -54,10 +54,14 @@ async function send({ address, body, sent, about, panel }, toast) {
   const response = await fetch(address, { method: "POST", body });
   // The gate answers in plain text, to a page left over from an earlier run.
   if (response.status === 403) return complain(about, await response.text());
-  const { html, location: next } = await response.json();
+  const { html, location: next, is_a_trial: isATrial } = await response.json();
+  const content = parse(html).body.childNodes;
+  if (isATrial) {
+    withdraw(about);
+    return byId(panel)?.querySelector("output").replaceChildren(...content);
+  }
   const answer = { ok: response.ok, sent, panel };
   await (next ? move(next, { answer }) : redraw(answer));
-  const content = parse(html).body.childNodes;
   if (!answer.ok) return complain(about, ...content);
   withdraw(about);
   toast?.remove();

@@ -13,8 +13,9 @@ export const isShown = (address) => bare(address) === shown;
 // Where focus should go, best first: the control itself, its panel, then the nearest row.
 function focusChoices() {
   const active = document.activeElement;
-  const row = active.closest(".row");
-  const rows = [row, row?.nextElementSibling, row?.previousElementSibling];
+  const every = all(".row");
+  const place = every.indexOf(active.closest(".row"));
+  const rows = place < 0 ? [] : [every[place], every[place + 1], every[place - 1]];
   // A form's `id` would be its field of that name.
   const id = active.getAttribute("id") ?? "";
   const slot = id.split("-")[0];
@@ -22,8 +23,9 @@ function focusChoices() {
     id,
     active.closest("details")?.querySelector("summary").id,
     ...rows.flatMap((each) => {
-      const buttons = each ? all(":scope > .buttons button", each) : [];
-      return (buttons.find((button) => button.id.startsWith(`${slot}-`)) ?? buttons[0])?.id;
+      const buttons = each ? all(":scope > .buttons button, .remedies button, summary[id]", each) : [];
+      const alike = buttons.find((button) => button.id.startsWith(`${slot}-`));
+      return (alike ?? buttons.find((button) => button.matches("button")) ?? buttons[0])?.id;
     }),
     "main",
   ];
