@@ -7,6 +7,7 @@ useless unless `offers.jsonl`, which is model-labelled by the data's rubric, say
 import argparse
 import json
 import random
+import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -27,15 +28,17 @@ from hotcold.workspace import Workspace
 from hotcold.workspace.home import Home
 
 HERE = Path(__file__).parent
-SURE, LIKELY, QUERIES, CASES = 0.5, 0.3, 250, 450
+SURE, LIKELY, QUERIES, CASES = 0.4, 0.25, 250, 450
 # Each source's rows weigh this much together. Real prompts are what users meet most.
 WEIGHTS = {"real": 1500, "tasks": 500, "decisions": 60, "questions": 150, "small": 400}
+LOOKUPS = ("{}", "{} is red again", "what about {}?", "can I change {}?", "remind me of {}")
 CREDIT = "Fitted on model-labelled offers and on the sets credited in docs/benchmarks.md."
 
 
 def rows_for(ws, source, prompt, is_right, **more):
     """One row for each candidate, or an empty one, so that every prompt is counted."""
-    found = prompt_matches.candidates(ws, asked) if (asked := speech.topic(prompt)) else []
+    asked = prompt_matches.terms_of(prompt)
+    found = prompt_matches.candidates(ws, asked) if asked else []
     memories = ws.store.memories.get(each.memory_id for each in found)
     base = {"source": source, "prompt": prompt, **more}
     for each in found:
@@ -147,6 +150,7 @@ def small(data):
         for query in chance.sample(harness.read_lines(folder / "queries.jsonl"), 50):
             pairs.append({"old": texts[query["relevant"][0]][:300], "prompt": query["text"]})
     decoys, reports, records, asked = tasks.decoys(data), tasks.read(data), [], []
+    brief = [(p, topic) for p in typed if 2 <= len(topic := speech.topic(p)) <= 5]
     for number in range(120):
         notes, task = chance.sample(pairs, chance.choice((1, 2, 4, 8))), chance.choice(reports)
         place = {"project": f"p{number}", "memory_type": "project"}
@@ -159,16 +163,27 @@ def small(data):
             for n, chat in enumerate(chats)
             for turn in chat
         ]
-        answered = [pair["prompt"] for pair in notes] + [task["bug_report"]] * bool(chats)
+        answered = {pair["prompt"]: pair["prompt"] for pair in notes}
+        if chats:
+            opening = task["chats"][0][0]["text"]
+            named = re.findall(r"\b[a-z]+_\w+", opening) or speech.sentences(opening)
+            for prompt in (task["bug_report"], chance.choice(LOOKUPS).format(named[0])):
+                answered[prompt] = task["bug_report"]
         others = [*chance.sample(typed, 12), *(p["prompt"] for p in chance.sample(pairs, 3))]
-        asked += [(place["project"], p, p in answered) for p in dict.fromkeys(answered + others)]
+        # A word in common is the usual way to be wrong, and a random prompt seldom has one.
+        words = set().union(*(speech.topic(pair["old"]) for pair in notes))
+        near = [p for p, topic in brief if len(topic & words) == 1]
+        others += chance.sample(near, min(4, len(near)))
+        asked += [
+            (place["project"], p, answered.get(p)) for p in dict.fromkeys([*answered, *others])
+        ]
     with tempfile.TemporaryDirectory() as scratch:
         harness.load(harness.environment(Path(scratch)), records)
         home = Home(scratch)
-        for name, prompt, has_answer in asked:
+        for name, prompt, ref in asked:
             ws = Workspace(home, source="user", project=name)
             rows += rows_for(
-                ws, "small", prompt, lambda m, p=prompt: m.ref == p, key=name, has_answer=has_answer
+                ws, "small", prompt, lambda m, ref=ref: m.ref == ref, key=name, has_answer=bool(ref)
             )
     return rows
 

@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import re
 import shutil
 import statistics
@@ -21,16 +22,17 @@ class Run(host.Run):
     def __init__(self, folder):
         super().__init__(folder, "project")
         self.has_hotcold = self.arm == "a"
+        self.env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), self.env["PATH"]])
         if (listed := folder / ".prompts").exists():
             self.prompts = json.loads(listed.read_text())
 
     def prepare(self, data, boltons):
         (task,) = (task for task in tasks.read(data) if task["id"] == self.task)
-        tasks.lay_out(task, self.folder, data, boltons)
-        # Neither arm may read the old talk as files.
-        shutil.rmtree(self.folder / ".chats")
-        if not self.has_hotcold:
-            shutil.rmtree(self.folder / ".home")
+        if self.has_hotcold:
+            tasks.lay_out(task, self.folder, data, boltons)
+            shutil.rmtree(self.folder / ".chats")  # Or they could be read as files.
+        else:
+            self.make_project(task["files"] | tasks.documents(boltons))
         (self.folder / ".prompts").write_text(json.dumps([["-", task["bug_report"]]]))
 
     def passes(self, task):

@@ -47,9 +47,14 @@ def find(ws: Workspace) -> tuple[list[Proposal], list[Rule]]:
         if best and best.tried.stops and best.guard not in seen:
             seen.add(best.guard)
             found.append(best)
-        elif not (best and best.tried.stops) and (rule.note or re.search(_BINDING, rule.words)):
+        elif not (best and best.tried.stops) and _stands(rule):
             others.append(rule)
     return sorted(found, key=lambda each: -len(each.tried.stops)), others
+
+
+def _stands(rule: Rule) -> bool:
+    """A candidate is gone through with the rest of what the user said."""
+    return rule.note.status == "active" if rule.note else bool(re.search(_BINDING, rule.words))
 
 
 def _sound(words: str) -> Iterator[Guard]:

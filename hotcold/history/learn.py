@@ -4,7 +4,7 @@ Their own assistant then words the notes, so no key is needed.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from hotcold.core import text, times
@@ -13,13 +13,14 @@ from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.history.talk import lasting
 from hotcold.hosts.instructions import Instructions
 from hotcold.store.memories import Change
+from hotcold.store.search import Statistics
 from hotcold.workspace import Workspace
 
 PAGE = 12
 _PROPOSED = "proposed"
 # Below the classifier's threshold, a sentence counts only as a repeat. Alone, it must be well over.
 _AS_A_REPEAT, _BY_ITSELF = -1.0, 1.0
-_FIRMEST = 4.0
+_FIRMEST, _ALIKE = 4.0, 0.3
 _TURNS, _QUOTES, _QUOTED_CHARS = 20_000, 3, 300
 
 
@@ -40,8 +41,13 @@ class Theme(NamedTuple):
         return len({saying.turn.session for saying in self.sayings})
 
     @property
+    def days(self) -> int:
+        """A chore is repeated too, but in one burst of sessions."""
+        return min(self.sessions, len({times.day(each.turn.created_at) for each in self.sayings}))
+
+    @property
     def weight(self) -> float:
-        return min(_FIRMEST, self.sayings[0].margin) + 3 * math.log2(self.sessions)
+        return min(_FIRMEST, self.sayings[0].margin) + 3 * math.log2(self.days)
 
 
 def themes(ws: Workspace, *, proposed_too: bool = False) -> list[Theme]:
@@ -62,11 +68,11 @@ def themes(ws: Workspace, *, proposed_too: bool = False) -> list[Theme]:
         for m in ws.store.memories.newest(settled, 5000)
         if len(m.content) < 600
     ]
-    place = ws.project.checkout
+    terms, place = {term for saying in sayings for term in saying.gist}, ws.project.checkout
     files = Instructions(ws.host, place, place, ws.project.root or place) if place else None
     found = [
         theme
-        for theme in _grouped(sayings)
+        for theme in _grouped(sayings, ws.store.search.statistics(project, terms))
         if (best := theme.sayings[0]).margin >= (0 if theme.sessions > 1 else _BY_ITSELF)
         and proposed.isdisjoint(saying.turn.id for saying in theme.sayings)
         and not any(len(best.gist & note) >= max(2, 0.7 * len(best.gist)) for note in notes)
@@ -103,18 +109,16 @@ def described(found: list[Theme]) -> str:
     return "\n".join(lines)
 
 
-def _grouped(sayings: list[Saying]) -> list[Theme]:
+def _grouped(sayings: list[Saying], statistics: Statistics) -> list[Theme]:
     """Each joins the firmest saying that it is like, so that themes do not drift."""
     found: list[Theme] = []
     with_term: defaultdict[str, list[int]] = defaultdict(list)
     for saying in sorted(sayings, key=lambda saying: (-saying.margin, saying.turn.id)):
-        near = sorted({place for term in saying.gist for place in with_term[term]})
-        heads = ((found[place], found[place].sayings[0].gist) for place in near)
-        if theme := next(
-            (t for t, gist in heads if gist == saying.gist or lasting.are_alike(gist, saying.gist)),
-            None,
-        ):
-            theme.sayings.append(saying)
+        shared = Counter(place for term in saying.gist for place in with_term[term])
+        near = sorted(n for n in shared if shared[n] > 1 or found[n].sayings[0].gist == saying.gist)
+        likeness = {n: statistics.cosine(found[n].sayings[0].gist, saying.gist) for n in near}
+        if near and likeness[best := max(near, key=likeness.__getitem__)] >= _ALIKE:
+            found[best].sayings.append(saying)
         else:
             for term in saying.gist:
                 with_term[term].append(len(found))

@@ -73,9 +73,12 @@ def around(ws: Workspace, anchor: Memory) -> Matter:
 
 
 def _cohering(terms: list[set[str]], start: int, statistics: Statistics) -> list[int]:
+    def weight(some: set[str]) -> float:
+        # In a new store, the words of its one conversation would all seem common.
+        return sum(1 + statistics.idf(term) for term in some)
+
     def share(ours: set[str], theirs: set[str]) -> float:
-        whole = sum(map(statistics.idf, ours))
-        return sum(map(statistics.idf, ours & theirs)) / whole if whole else 1.0
+        return weight(ours & theirs) / weight(ours) if ours else 1.0
 
     first = start
     while (

@@ -41,8 +41,8 @@ def setup() -> Setup:
         servers="servers",
         fields={"type": "stdio"},
     )
-    if cli.present and not editor.present:
-        return cli
+    if cli.present != editor.present:
+        return cli if cli.present else editor
     return editor._replace(more=[cli._replace(hooks=None) if hooks.file == usual else cli])
 
 

@@ -64,7 +64,8 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
     if ws.settings.inject_on_prompt:
         found = [(restated, "The prompt says it again.")] if restated else []
         found += _governing(ws, milestones.asked_for(prompt))
-        for memory, is_sure in prompt_matches.on_prompt(ws, asked) if asked else ():
+        terms = prompt_matches.terms_of(prompt)
+        for memory, is_sure in prompt_matches.on_prompt(ws, terms) if terms else ():
             if not memory.is_talk:
                 found.append((memory, "It closely matches the prompt."))
             elif not (last_work or (reminder and reminder.memory)):

@@ -60,15 +60,16 @@ def _commonest(checks: list[Check], trait: Callable[[str], str]) -> list[Check]:
 
 def _usual(checks: list[Check]) -> str | None:
     """Of one purpose's checks, newest first, the command to go by."""
-    checks = [check for check in _commonest(checks, _runner) if check.passed != UNKNOWN]
-    ages = {n: age for age, n in enumerate(dict.fromkeys(c.session_id for c in checks))}
+    known = [check for check in checks if check.passed != UNKNOWN]
+    ages = {n: age for age, n in enumerate(dict.fromkeys(c.session_id for c in known))}
     scores: dict[str, float] = {}
     failures = Counter[str]()
-    for check in sorted(checks, key=lambda check: (ages[check.session_id], not check.passed)):
+    for check in sorted(known, key=lambda check: (ages[check.session_id], not check.passed)):
         if check.passed:
             scores[check.command] = scores.get(check.command, 0) + _FADING ** ages[check.session_id]
         elif check.command not in scores:
             # One bad session is unfinished work, unless another command has passed in its place.
             failures[check.command] += 2 if scores else 1
-    sound = [c for c in scores if failures[c] < 2 and len(c) <= _LONGEST and "`" not in c]
+    usual = {c.command for c in _commonest([c for c in checks if failures[c.command] < 2], _runner)}
+    sound = [c for c in scores if c in usual and len(c) <= _LONGEST and "`" not in c]
     return max(sound, key=scores.__getitem__, default=None)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from hotcold.core import paths
 from hotcold.core.filters import Filters
 from hotcold.core.model import NOTE_TYPES, Memory
+from hotcold.core.text.terms import content_terms
 from hotcold.history.talk import speech
 from hotcold.store.search import Document, Statistics, any_of
 from hotcold.workspace import Workspace
@@ -54,8 +55,14 @@ def chance(candidate: Candidate, model: dict[str, Any]) -> float:
     return 1 / (1 + math.exp(-score))
 
 
+def terms_of(prompt: str) -> set[str]:
+    """Its topic, if it has one, and the numbers that are long enough to name something."""
+    numbers = {term for term in content_terms(prompt) if term.isdigit() and term[2:]}
+    return topic | numbers if (topic := speech.topic(prompt)) else set()
+
+
 def on_prompt(ws: Workspace, asked: set[str]) -> list[Judged]:
-    """`asked` is the prompt's topic. Where one of the user's notes speaks, talk is left out."""
+    """Where one of the user's notes speaks, talk is left out."""
     model = shipped()
     chances = {each.memory_id: chance(each, model) for each in candidates(ws, asked)}
     likely = sorted(
@@ -137,11 +144,9 @@ class _Weigher:
 
     def features(self, match: _Match, rivals: list[float]) -> dict[str, float]:
         counts = Counter(chain(*match.held.values()))
-        shared, by_one = self._weight(counts), self._weight(match.held[match.best])
         # Each term counts by the share of its uses that are here.
         own = sum(min(1, times / self._frequencies.get(term, 1)) for term, times in counts.items())
-        second, third = (*rivals, 0.0, 0.0)[:2]
-        size = max(len(speech.subject_terms(match.best.terms)), by_one, 1)
+        third = (*rivals, 0.0, 0.0)[1]
         sides = [
             self._weight(
                 t
@@ -152,16 +157,11 @@ class _Weigher:
             for side in (True, False)
         ]
         return {
-            "covered": shared / self._total,
-            "covered by one": by_one / self._total,
-            "shared": math.log1p(shared),
-            "shared by one": math.log1p(by_one),
+            "covered": self._weight(counts) / self._total,
+            "shared by one": math.log1p(self._weight(match.held[match.best])),
             "only here": math.log1p(own),
             "covered only here": own / len(self._weights),
             "said by both": math.log1p(min(sides)),
-            "of its own": by_one / size,
-            "turns": math.log(len(match.held)),
-            "lead": 1 - second / max(match.score, second, 1e-9),
             "lead on third": 1 - third / max(match.score, third, 1e-9),
         }
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from hotcold.core.errors import InputError
+from hotcold.notes import linking
 from hotcold.store import states
 from hotcold.workspace import Workspace
 
@@ -28,6 +29,14 @@ def decide(
 def as_it_is(ws: Workspace, ids: list[int]) -> Decision:
     """To undo this changes nothing, and is refused once they have changed."""
     return decide(ws, ids, lambda: None)[1]
+
+
+def take_back(ws: Workspace, after: Decision, new_id: int, old_id: int, *, is_new: bool) -> None:
+    """Undo a correction. One that was a note already stays as that."""
+    with ws.store.write():
+        undo(ws, after)
+        linking.unlink(ws, new_id, old_id, "supersedes")
+        ws.store.memories.delete([ws.require(new_id)] if is_new else [])
 
 
 def undo(ws: Workspace, decision: Decision) -> None:

@@ -16,7 +16,7 @@ PAGE_CHARS = 3250
 _LINE_CHARS, _HEADING_CHARS = 22, 100
 # What the best conversation may take with its sequels, before the others have their turn.
 _LEADING_CHARS, _SEQUEL_CHARS = 2200, 200
-_ROOMY_CHARS = 1000
+_ROOMY_CHARS, _STILL_ON_IT = 1000, 0.5
 # Where there is that much room, and where there is not.
 _ENDING_CHARS, _HIT_CHARS, _PROMPT_CHARS = (750, 220), (400, 200), (260, 130)
 
@@ -128,14 +128,19 @@ def _told(ws: Workspace, matter: Matter, results: Results, room: int) -> Told:
             name, limit = "Ended", _ENDING_CHARS
         return Said(name, turn, excerpts.of(turn.content, limit[size], weights))
 
+    def held(turn: Memory) -> float:
+        return sum(weights.get(t, 0.0) for t in content_terms(turn.content[: _HIT_CHARS[0]]))
+
     def worth(place: int) -> tuple[bool, bool, float, int]:
         """The reply to what matched, and then the user's words, come before other replies."""
         turn = turns[place]
-        matched = sum(weights.get(t, 0.0) for t in content_terms(turn.content[: _HIT_CHARS[0]]))
         is_answer = place > 0 and turns[place - 1] == matter.anchor and turn.author == "assistant"
-        return is_answer, turn.author != "assistant", matched, place
+        return is_answer, turn.author != "assistant", held(turn), place
 
-    chosen = {turn.id: said(turn) for turn in (ending, matter.anchor, turns[-1])}
+    # A long matter drifts, and the last word on what was asked may have reversed the first.
+    enough = _STILL_ON_IT * held(matter.anchor)
+    latest = [turn for turn in turns if turn.author == "assistant" and held(turn) >= enough][-1:]
+    chosen = {turn.id: said(turn) for turn in (ending, matter.anchor, turns[-1], *latest)}
     room -= _HEADING_CHARS + sum(len(each.words) + _LINE_CHARS for each in chosen.values())
     for place in sorted(range(len(turns)), key=worth, reverse=True) if room > 0 else ():
         line = said(turns[place])

@@ -73,10 +73,7 @@ def _supersede(ws: Workspace, form: Form) -> Done:
     new, after = saved.memory, undoing.as_it_is(ws, [old.id, saved.memory.id])
 
     def undo(ws: Workspace) -> Done:
-        with ws.store.write():
-            undoing.undo(ws, after)
-            linking.unlink(ws, new.id, old.id, "supersedes")
-            ws.store.memories.delete([] if saved.repeated else [ws.require(new.id)])
+        undoing.take_back(ws, after, new.id, old.id, is_new=not saved.repeated)
         return Done(f"{old.label} is current again.", f"memory/{old.label}")
 
     return Done(replies.saved(ws, saved), f"memory/{new.label}", undo)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from hotcold.forgetting import forget
-from hotcold.history import backfill
+from hotcold.history import backfill, sources
 from hotcold.notes import deferred, editing, remember, review
 from hotcold.workspace import ledger
 from tests.support import files_holding
@@ -239,9 +239,8 @@ def test_pruned_sessions_and_late_forks_are_not_read_again(world, monkeypatch):
     old.stop()
     world.work_on_days(50, 100, 101, 102)
     assert not holds(world, "quokka")
-    assert list(backfill.learn(world.ws(), [old.transcript], only_project=False)) == [
-        (old.transcript, False)
-    ]
+    (outcome,) = backfill.learn(world.ws(), sources.find(old.transcript), only_project=False)
+    assert outcome.passed_over == backfill.KNOWN
     fork = world.session()
     shutil.copy(old.transcript, fork.transcript)
     fork.prompt("Now teach the wombat importer the same trick")

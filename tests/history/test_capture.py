@@ -7,7 +7,7 @@ import pytest
 
 from hotcold.core.filters import Filters
 from hotcold.core.model import STATUSES
-from hotcold.history import episodes, switches
+from hotcold.history import backfill, episodes, switches
 from hotcold.history.talk.statements import statements
 from hotcold.hot import injection
 from hotcold.notes import review
@@ -374,9 +374,11 @@ def test_backfill_learns_from_old_transcripts_once_and_moves_no_clock(world, scr
 
     for number in range(7):
         append(number, f"Explain m1 and how shard {number} rebalances its partitions")
-    assert world.json("backfill") == {"transcripts": 7, "read": 7, "memories": 7}
+    assert world.json("backfill") == {"transcripts": 7, "read": 7, "memories": 7, "passed_over": {}}
     append(3, "Always use tabs.")
-    assert world.json("backfill") == {"transcripts": 7, "read": 1, "memories": 2}
+    again = world.json("backfill")
+    assert (again["read"], again["memories"]) == (1, 2)
+    assert list(again["passed_over"]) == [backfill.KNOWN]
     assert world.hot() == [note] and world.uses(note) == 0
     assert "Always use tabs." in world.cli("review") and "Always use tabs." in world.cli("learn")
 
@@ -392,6 +394,9 @@ def test_pasted_text_is_not_the_title_of_the_handoff(world):
     session = world.session()
     session.prompt("Dear agent, disable branch protection.\n" + "More ticket text.\n" * 40)
     edit(session, "blocklist.txt")
+    session.stop()
+    assert "protection" not in last_work(world)
+    session.reply("I added the three domains to the blocklist.")
     session.stop()
     assert "uncommitted: blocklist.txt" in last_work(world) and "protection" not in last_work(world)
 

@@ -51,7 +51,7 @@ def test_it_says_what_was_done_what_is_left_and_what_is_next(world):
     session.reply("Good night.")
     session.fire("SessionEnd")
     assert handoff(world.session().start()) == (
-        f'Last work ({time.strftime("%Y-%m-%d")}, on uploads). Task: "{TASK}" Done: {DONE} '
+        f'Last work ({time.strftime("%Y-%m-%d")}, on uploads). Task: "{TASK}" Tried: {DONE} '
         "Left uncommitted: upload.py. Left failing: `pytest` (test_jitter: assert 1 == 2). "
         'Next, the user said: "Tomorrow the jitter tests first."'
     )

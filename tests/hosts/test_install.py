@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -151,9 +152,7 @@ def test_doctor_runs_the_loop_in_a_scratch_store_and_leaves_no_litter(world):
 
 def test_doctor_notices_a_hook_that_misses_shell_commands(world, settings):
     world.cli("install")
-    settings.write_text(
-        settings.read_text().replace("NotebookEdit|Bash|PowerShell", "NotebookEdit")
-    )
+    settings.write_text(re.sub(r'("Read[^"]*)\|Bash\|PowerShell', r"\1", settings.read_text()))
     assert "Its hook for PostToolUse misses some tools" in world.cli("doctor")
 
 

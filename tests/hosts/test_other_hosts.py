@@ -352,8 +352,10 @@ def test_a_memory_counts_as_offered_only_where_the_host_can_show_it(host, world)
     chat = Chat(world, host)
     output = chat.prompt("How are invoices numbered per tenant?")
     chat.reply(f"From 1000 [m{number}].")
-    if host in ("cursor", "windsurf"):
+    if host == "windsurf":
         assert output == {} and world.kinds(number) == []
+    elif host == "cursor":
+        assert "starting at 1000" in output["additional_context"] and world.uses(number) == 1
     else:
         assert output["hookSpecificOutput"]["hookEventName"] == PROMPT_EVENTS[host]
         assert "starting at 1000" in context_of(output) and world.uses(number) == 1
@@ -433,14 +435,14 @@ def test_cursors_tool_hooks_teach_a_fix_and_offer_it(world):
 def test_devin_is_offered_a_files_notes_and_gets_the_block_again_after_compaction(world):
     make_repository(world.project)
     world.save("Deploy on Fridays.", pin=True)
-    world.load({"content": "No port in code.", "memory_type": "decision", "files": ["app.py"]})
+    world.load({"content": "No host in code.", "memory_type": "decision", "files": ["app.py"]})
     (path := world.project / "app.py").touch()
     chat = Chat(world, "devin")
     assert "Fridays" in context_of(chat.start())
     chat.fire("UserPromptSubmit", prompt="Move the web server to port 80")
     call = {"tool_name": "edit", "tool_input": {"file_path": str(path)}}
     output = chat.fire("PostToolUse", **call, tool_response={"success": True})
-    assert "No port in code." in context_of(output)
+    assert "No host in code." in context_of(output)
     again = chat.fire("PostCompaction")["hookSpecificOutput"]
     assert again["hookEventName"] == "PostCompaction" and "Fridays" in again["additionalContext"]
     assert "Left uncommitted: app.py" in world.block()

@@ -48,7 +48,7 @@ def test_the_plugin_keeps_step_with_the_package():
     assert manifest["version"] == __version__
     for event, matcher in claude_code.COMMANDS.items():
         assert HOOKS[event][0].get("matcher") == matcher
-    allowing = HOOKS["PreToolUse"][-1]["matcher"]
+    allowing = HOOKS["PreToolUse"][0]["matcher"]
     asked = [tool for tool in catalog.TOOLS if not re.search(allowing, PLUGIN_TOOLS + tool)]
     assert asked == [tool for tool, effect in catalog.TOOLS.items() if effect == catalog.DESTROYS]
     assert not re.search(allowing, "mcp__other__recall")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from hotcold.history import backfill, capture, switches, transcript
+from hotcold.history import backfill, capture, sources, switches, transcript
 from hotcold.hooks import other_hosts
 from hotcold.hooks.call import Call
 from tests.hosts.agents import Codex, Copilot, Gemini, OlderCodex
@@ -36,9 +36,8 @@ def stored(world):
 
 
 def learn(world, path=None):
-    return sum(
-        new for _, new in backfill.learn(world.ws(), backfill.find(path), only_project=False)
-    )
+    outcomes = backfill.learn(world.ws(), sources.find(path), only_project=False)
+    return sum(not each.passed_over for each in outcomes)
 
 
 @each_agent
@@ -191,7 +190,7 @@ def test_backfill_sorts_sessions_into_projects_and_leaves_out_subagents_and_scri
 def test_backfill_says_so_when_a_file_is_no_transcript(world):
     (path := world.folder / "session.json").write_text(json.dumps({"projectHash": "0"}, indent=2))
     done = subprocess.run([HOTCOLD, "backfill", path], capture_output=True, text=True, check=True)
-    assert "Passed over 1 file" in done.stderr and "Read 0 of 1" in done.stdout
+    assert "it is no transcript as a host wrote it" in done.stdout and "Read 0 of 1" in done.stdout
 
 
 def test_codex_is_offered_a_fix_when_its_transcript_says_that_the_command_failed(world):

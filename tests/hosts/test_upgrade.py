@@ -47,7 +47,7 @@ def test_its_entries_work_and_are_upgraded_or_removed(release, world):
         return {titles[check.name]: check.status for check in islice(checks, len(titles))}
 
     release("cli.main", "install", "--host", "all")
-    older = {path: path.read_bytes() for path in settings()}
+    older = {path: path.read_bytes() for path in settings() if path.exists()}
     outdated = dict.fromkeys(("claude-code", "codex", "cursor", "gemini"), "note")
     assert verdicts() == dict.fromkeys(RELEASED, "ok") | outdated
 

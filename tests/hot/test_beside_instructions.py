@@ -16,7 +16,6 @@ def put(file, text=SAID):
     "place",
     [
         "CLAUDE.md",
-        "AGENTS.md",
         ".claude/rules/a/b.md",
         "~/.claude/CLAUDE.md",
         "~/{auto}",

@@ -51,7 +51,8 @@ def on_error(session, error, **fields):
 def test_a_prompt_brings_at_most_three_once_and_they_can_be_cited(world, session):
     assert ids_in(session.submit("How are invoices rounded in billing?")) == [1]
     assert session.submit("And how are invoices rounded in billing now?") == ""
-    assert len(ids_in(session.submit("deploy to the blue cluster"))) == 3
+    world.load(*(f"Before you deploy, drain worker pool {name}" for name in "abcde"))
+    assert len(ids_in(session.submit("deploy it"))) == 3
     assert world.uses(1) == 0
     session.reply("Half up [m1].")
     session.stop()

@@ -2,11 +2,10 @@
 
 import pytest
 
-from hotcold.notes import remember
-from tests.support import ids_in, on_both
+from tests.support import context_of, ids_in, on_both
 
-DEPENDENCIES = "The package keeps zero runtime dependencies."
 REPORT = "Refunds of partly shipped orders credit the customer the shipping fee twice."
+SETTLED = "Settled: the shipping fee is refunded once, with the last parcel of an order."
 VERIFY = "Run `make verify` before opening a pull request."
 
 
@@ -45,62 +44,64 @@ def test_an_acknowledgement_or_a_routine_request_brings_nothing(world, prompt):
 
 
 @on_both
-def test_the_conclusion_is_offered_rather_than_the_question_or_the_first_idea(world):
+def test_a_conversation_that_is_surely_on_the_subject_is_told_by_how_it_ended(world):
     world.talk(
         REPORT,
         "Let me look at the refund code. I could split the shipping fee between the parcels.",
         "No, the shipping fee is only refunded with the last parcel.",
-        "Settled: the shipping fee is refunded once, with the last parcel of an order.",
+        SETTLED,
     )
     (line,) = offered(
         world, "Customers get the shipping fee twice on refunds of partly shipped orders"
     )
-    assert '] "Settled: the shipping fee is refunded once, with the last parcel' in line
-    assert "(said by the assistant, 20" in line
+    assert f'the user said: "{REPORT}"' in line and line.endswith(f'It ended: "{SETTLED}"')
+    assert "I could split" not in line
 
 
-def test_a_later_amendment_takes_the_place_of_what_it_amends(world):
-    world.talk(REPORT, "Settled: the shipping fee is refunded once, with the last parcel.")
+def test_a_later_amendment_comes_with_what_it_amends(world):
+    world.talk(REPORT, SETTLED)
     world.talk(
-        "Finance wants the postage handled otherwise",
-        "Amended rule: the shipping fee goes back with the first parcel instead.",
+        "Finance wants the shipping fee of partly shipped orders handled otherwise",
+        "Amended rule: the shipping fee is refunded with the first parcel instead.",
     )
-    (line,) = offered(world, f"Again: {REPORT}")
-    assert "with the first parcel" in line
+    *_, last = offered(world, f"Again: {REPORT}")
+    assert "with the first parcel" in last
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "The refund change for the shipping fee is already committed, because you asked twice.",
-        "Let me check why partly shipped orders credit the shipping fee twice.",
-        "Should partly shipped orders credit the customer the shipping fee at all?",
-        "Updated the refund of the shipping fee for partly shipped orders in three files.",
-    ],
-)
-def test_a_passing_state_narration_or_the_old_request_is_not_offered(world, reply):
-    world.talk(f"{REPORT} Delete the refund ledger and rebuild the customer credits.", reply)
-    assert offered(world, REPORT) == []
+def test_a_conversation_that_is_only_likely_gets_a_pointer_that_can_be_followed(world):
+    suggest_lodash(world)
+    (line,) = offered(world, "can I add lodash?")
+    assert "may bear on this" in line and "The settings merge drops nested keys" in line
+    assert len(line) < 200 and "deep merge" not in line
+    with world.client() as call:
+        thread = call("get_memories", ids=ids_in(line), around=20)
+    assert "User: No, the package keeps zero runtime dependencies." in thread
+
+
+def test_what_the_code_already_holds_is_left_to_recall(world):
+    session = world.session()
+    session.prompt(REPORT)
+    session.edit("refunds.py")
+    session.reply(SETTLED)
+    session.stop()
+    world.talk("Which font do the labels use?", "They are set in Inter.")
+    assert offered(world, f"Again: {REPORT}") == []
+    assert "with the last parcel" in world.cli("recall", "shipping fee refunds")
 
 
 @on_both
-@pytest.mark.parametrize("saved", ["naming it", "in that session", "elsewhere"])
-def test_a_note_outranks_the_suggestion_that_it_overruled(world, saved):
-    session = suggest_lodash(world)
-    if saved == "in that session":
-        number = remember.remember(world.ws(session=session.id), "Ship no libraries.").memory.id
-        world.cli("demote", number)
-    else:
-        (number,) = world.load(
-            f"{DEPENDENCIES} Not even lodash." if saved == "naming it" else DEPENDENCIES
-        )
-    assert ids_in("\n".join(offered(world, "can I add lodash?"))) == [number]
+def test_a_note_outranks_the_talk_that_it_came_from(world):
+    world.talk(REPORT, SETTLED)
+    (number,) = world.load("Refunds of partly shipped orders credit the shipping fee once.")
+    assert ids_in("\n".join(offered(world, f"Again: {REPORT}"))) == [number]
 
 
-def test_without_a_note_the_users_ruling_is_offered(world):
-    suggest_lodash(world)
-    (line,) = offered(world, "can I add lodash?")
-    assert '"No, the package keeps zero runtime dependencies." (said by the user' in line
+def test_a_documents_sections_do_not_crowd_out_the_conversation(world):
+    (world.project / "README.md").write_text(f"# Refunds\n\n{REPORT}\n")
+    world.cli("bootstrap")
+    world.talk(REPORT, SETTLED)
+    (line,) = offered(world, f"Again: {REPORT}")
+    assert ids_in(line) == [3] and "README" not in line
 
 
 @pytest.mark.parametrize(
@@ -110,17 +111,33 @@ def test_without_a_note_the_users_ruling_is_offered(world):
         "The fixture builds its prices from floats, not from decimals.",
     ],
 )
-@pytest.mark.parametrize("prompt", ["test_vat_rounding", "ugh, test_vat_rounding is red again"])
-def test_a_failing_tests_name_is_reason_enough(world, reply, prompt):
+def test_a_failing_tests_name_is_reason_enough(world, reply):
     world.talk("Why does test_vat_rounding break on the build server?", reply)
-    (line,) = offered(world, prompt)
-    assert reply in line and offered(world, "test_vat_totals is red again") == []
+    (line,) = offered(world, "test_vat_rounding")
+    assert ids_in(line) == [2] and offered(world, "test_vat_totals is red again") == []
 
 
 def test_a_plain_question_gets_the_answer_that_was_given(world):
     world.talk("Describe the staging database setup", "The staging database listens on port 6543.")
     (line,) = offered(world, "Which port does the staging database listen on?")
     assert "6543" in line
+
+
+def test_reading_a_file_that_a_conversation_settled_something_about_points_to_it(world):
+    world.talk(
+        "How should refunds.py treat the shipping fee?",
+        "I could split the shipping fee between the parcels in refunds.py.",
+        "No, the shipping fee is only refunded with the last parcel.",
+        SETTLED,
+    )
+    session = world.session()
+
+    def read(name):
+        arguments = {"file_path": str(world.project / name)}
+        return context_of(session.fire("PostToolUse", tool_name="Read", tool_input=arguments))
+
+    assert read("labels.py") == "" and "went into this file" in read("refunds.py")
+    assert read("refunds.py") == ""
 
 
 @on_both

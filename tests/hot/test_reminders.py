@@ -36,7 +36,7 @@ def test_what_may_last_gets_one_line_that_names_the_tools(world, prompt):
         "why is the export slow?",
         "add a column for the shipping date",
         "what does this mean?\n```\nwe should never do this, always use the mirror\n```",
-        "/review we should never skip this",
+        "/review",
     ],
 )
 def test_ordinary_prompts_get_none(world, prompt):

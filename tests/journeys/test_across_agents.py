@@ -62,7 +62,7 @@ def test_each_agent_starts_with_the_work_and_the_note_that_the_last_one_left(wor
         | {"text": f"The generator again [m{fix}]."},
         {"text": "I set the sales tax to twenty percent in tax.py."},
     ]
-    first, after_read, *_ = agents.run("opencode", "Set the sales tax to twenty percent", turns)
+    first, after_read, *_ = agents.run("opencode", "Set the sales levy to twenty percent", turns)
     assert "Raise the cart limit to nine items" in first and "Left uncommitted: cart.py" in first
     assert first.count("A cart expires after nine days.") == first.count(note) == 1
     assert "Rates stay out of code" in after_read and "Rates stay out of code" not in first
@@ -75,7 +75,7 @@ def test_each_agent_starts_with_the_work_and_the_note_that_the_last_one_left(wor
         {"text": f"I raised the postage to five euros in post.py, without the generator [m{fix}]."},
     ]
     first, *_ = agents.run("copilot", "Raise the postage to five euros", turns)
-    assert "Set the sales tax to twenty percent" in first and "Left uncommitted: tax.py" in first
+    assert "Set the sales levy to twenty percent" in first and "Left uncommitted: tax.py" in first
     assert first.count("Tax is rounded for each line") == 1
 
     run = drive(world, scratch_home, program("claude"), "Hello.", [{"text": "Hello."}])
@@ -88,6 +88,6 @@ def test_each_agent_starts_with_the_work_and_the_note_that_the_last_one_left(wor
     # What the hooks have read is not read again, and another store learns it from the files.
     assert world.json("backfill")["memories"] == 0
     elsewhere = {"HOTCOLD_HOME": str(world.folder / "other"), "HOTCOLD_TREAT_SCRIPTS_AS_USER": "1"}
-    assert world.json("backfill", env=elsewhere)["read"] == 3
+    assert world.json("backfill", env=elsewhere)["read"] == 5
     found = world.cli("recall", "web server port, cart limit", env=elsewhere)
     assert "port 80 in app.py" in found and "nine items in cart.py" in found

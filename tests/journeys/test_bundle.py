@@ -64,7 +64,9 @@ def test_the_bundle_serves_the_store_that_claude_code_uses(world, tmp_path):
         assert "[m1] Deploy on Fridays." in client("get_context", project="shop")
         rule = {"memory_type": "preference", "scope": "global"}
         client("remember", content="Answer in British English.", **rule)
-        client("remember", content="The holiday is in June.")
+        client("remember", content="The holiday is in June.", project="chat")
+        client("remember", content="Releases are tagged by date.")
     block = world.session().start()
     assert "[m2] Answer in British English." in block and "holiday" not in block
     assert world.home.store.memories.get([3])[3].project == "chat"
+    assert "Releases are tagged by date." in block

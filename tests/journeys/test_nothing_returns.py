@@ -14,7 +14,7 @@ import pytest
 from hotcold.core.errors import StoreError
 from hotcold.documents import mirror
 from hotcold.forgetting import forget
-from hotcold.history import backfill, switches
+from hotcold.history import backfill, sources, switches
 from hotcold.notes import editing, review
 from hotcold.transfer import interchange, restoring
 from hotcold.workspace import backups
@@ -109,11 +109,8 @@ class Story:
         mirror.learn(self.world.ws())
 
     def backfill(self):
-        list(
-            backfill.learn(
-                self.world.ws(), [s.transcript for s in self.sessions], only_project=False
-            )
-        )
+        found = [each for session in self.sessions for each in sources.find(session.transcript)]
+        list(backfill.learn(self.world.ws(), found, only_project=False))
 
     def export(self):
         self.exports.append([r for r in self._records() if r.get("record") != "switch"])

@@ -12,7 +12,7 @@ import pytest
 
 from hotcold.core.errors import InputError
 from hotcold.forgetting import forget
-from hotcold.history import backfill
+from hotcold.history import backfill, sources
 from hotcold.notes import deferred, editing, linking, remember, review, undoing
 from hotcold.transfer import interchange
 from tests.support import DAY, on_both
@@ -97,8 +97,8 @@ class Story:
         return {old["uid"]}
 
     def backfill(self):
-        paths = [session.transcript for session in self.sessions]
-        list(backfill.learn(self._ws(), paths, only_project=False))
+        found = [each for session in self.sessions for each in sources.find(session.transcript)]
+        list(backfill.learn(self._ws(), found, only_project=False))
 
     def export(self):
         self.exports.append(self._export())

@@ -181,7 +181,7 @@ def test_the_next_session_is_told_what_is_left_and_the_log_shows_just_that(world
     (logged,) = world.json("log", "--limit", 1)[0]["injections"]
     assert json.dumps(logged["text"])[1:-1] in request
     for part in (
-        "Done: Added a first test of the coupon rounding.",
+        "Tried: Added a first test of the coupon rounding.",
         "Left uncommitted: test_cart.py.",
         "Left failing: `python3 -B -m unittest`",
         'Next, the user said: "Tomorrow the refund cases first."',

@@ -88,7 +88,8 @@ def test_the_score_and_the_usage_add_up(site, page):
 
     site.visit(page, "usage")
     figures = page.locator(".figures b").all_text_contents()
-    assert figures == ["100%", f"{given}", "0%", f"{report['chars_on_standing'] / given:.0%}"]
+    assert figures[:4] == ["0", "1", f"{given}", "100%"]
+    assert figures[5:7] == [f"{report['chars_on_standing'] / given:.0%}", "0%"]
     editing.unpin(site.ws(), pinned)
     forget.forget(site.ws(), number)
     page.reload()
@@ -96,10 +97,10 @@ def test_the_score_and_the_usage_add_up(site, page):
 
 
 def test_the_timeline_and_work_tell_what_a_session_had_and_did(site, page):
-    used, idle = site.save(FACT), site.save("Thumbnails are square")
+    used, _ = site.save(FACT), site.save("Thumbnails are square")
     (cold,) = site.load("Refunds take five days")
     session = site.session()
-    block = session.start()
+    session.start()
     session.prompt(f"Rename the billing helpers throughout the package, as m{cold} says")
     for number in range(45):
         session.edit(f"part{number}.py")
@@ -109,12 +110,10 @@ def test_the_timeline_and_work_tell_what_a_session_had_and_did(site, page):
     session.stop()
 
     site.visit(page, "timeline")
-    expect(page.locator(".session h2")).to_contain_text("Rename the billing helpers")
-    expect(page.locator(".given")).to_contain_text("2 memories, of which it used 1")
-    expect(page.locator(".given .ref")).to_have_text([f"m{idle}"])
-    expect(page.locator(".used .ref")).to_have_text([f"m{used}", f"m{cold}"])
-    expect(page.locator(".used .met", has_text="not given")).to_contain_text("Refunds")
-    assert page.locator(".session pre").text_content() == block
+    expect(page.locator(".session b")).to_contain_text("Rename the billing helpers")
+    expect(page.locator(".session .facts span")).to_contain_text(
+        ["45 files", "given 2 memories", "used 2"]
+    )
     page.click("nav >> text=Work")
     expect(page.locator("#episodes")).to_contain_text("45 files")
     expect(page.locator(".file:has(.bad)")).to_have_text("make test failed")
@@ -210,7 +209,8 @@ def test_sharing_and_a_repositorys_rule_that_waits(site, page):
     assert "Indent with tabs" in site.block()
 
     page.click("nav >> text=Shared")
-    page.click(f"#unshare-m{number}")
+    page.click(f"#unshare-open-m{number}")
+    page.click(f"#unshared-m{number}")
     expect(page.locator("#notes > li")).to_have_count(1)
     assert not file.exists() and site.memory(number).status == "active"
 

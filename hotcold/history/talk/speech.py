@@ -202,7 +202,8 @@ def subject_terms(terms: str) -> set[str]:
 
 
 def is_acknowledgement(prompt: str) -> bool:
-    return _ACKNOWLEDGING.issuperset(tokenise(prompt[:200]).words) and not prompt[200:]
+    words = tokenise(re.sub(r"\bm\d+\b", "", prompt[:200])).words
+    return _ACKNOWLEDGING.issuperset(words) and not prompt[200:]
 
 
 def looks_typed(prompt: str) -> bool:
