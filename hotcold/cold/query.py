@@ -1,7 +1,7 @@
 """Turns a query's text into weighted terms, authors and periods."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,10 +30,10 @@ class Tuning(NamedTuple):
     title: float = 1.0
     # A term found in a nearby turn, not in the turn itself.
     neighbours: float = 1.0
-    # Words that stand side by side in the query and in the memory.
-    phrase: float = 0.3
-    session: float = 0.35
-    author: float = 0.9
+    # Likeness by character trigrams.
+    letters: float = 0.5
+    session: float = 0.6
+    author: float = 0.6
     # For a question about a person, or about "I": whether a turn tells of their own doings.
     telling: float = 0.9
     date: float = 1.5
@@ -63,7 +63,7 @@ class Slot(NamedTuple):
 class Query(NamedTuple):
     """`topic` is the text with its spelling corrected and without authors' names.
 
-    `pairs` are neighbouring terms, as they would stand in a memory's terms.
+    `terms` are those of the topic, as a memory's are stored.
     """
 
     slots: list[Slot]
@@ -72,7 +72,7 @@ class Query(NamedTuple):
     corrected: dict[str, str]
     topic: str
     statistics: Statistics
-    pairs: Collection[str] = ()
+    terms: str = ""
     about_the_asker: bool = False
 
 
@@ -117,9 +117,9 @@ def understand(
     kept = sorted(slots.values(), key=lambda s: (not s.weights, -s.idf))[:_MAX_SLOTS]
     authors = {AUTHOR + name for name in names}
     topic = _topic(text, corrected, names)
-    runs = {f"{stem(a)} {stem(b)}" for a, b in pairs if STOP_WORDS.isdisjoint((a, b))}
+    terms = " ".join(stem(word) for word in meant if word not in STOP_WORDS and word not in names)
     return Query(
-        kept, authors, periods.spans, corrected, topic, statistics, runs, _about_the_asker(meant)
+        kept, authors, periods.spans, corrected, topic, statistics, terms, _about_the_asker(meant)
     )
 
 

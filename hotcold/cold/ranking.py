@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from operator import itemgetter
 from typing import NamedTuple
 
+from hotcold.cold import trigrams
 from hotcold.cold.query import Query, Tuning
 from hotcold.core.model import NOTE_TYPES, SECTIONS
 from hotcold.core.times import DAY
@@ -85,14 +86,16 @@ def rank(
     has_turns = any(match.document.memory_type == "conversation" for match in pool)
     closest = max(0.01, *cosines.values()) if cosines else 1.0
 
+    alike = trigrams.cosines(query.terms, [match.document.terms for match in pool])
+    likest = max(alike, default=0.0) or 1.0
+
     ranked = []
-    for match, context, value in zip(pool, contexts, words, strict=True):
+    for match, context, value, letters in zip(pool, contexts, words, alike, strict=True):
         document = match.document
         session, cosine = document.thread or document.id, cosines.get(document.id, 0.0)
         around = session_words[session] / top + _SESSION_BREADTH * math.log1p(breadth[session])
         signals = {"words": value / top, "session": tuning.session * around}
-        if len(match.scores) > 1 and (held := _pairs_held(query, document)):
-            signals["phrase"] = tuning.phrase * held
+        signals["letters"] = tuning.letters * letters / likest
         if cosines:
             blend = cosine + _SESSION_MEANING * (session_meaning[session] - cosine)
             signals["meaning"] = tuning.meaning * blend
@@ -167,11 +170,6 @@ def _telling(match: Match) -> float:
     """People give their news early in a conversation, and say when it happened."""
     dated = not _TIME_TERMS.isdisjoint(match.terms)
     return 0.25 * dated + 0.3 / (1 + match.document.position / 3)
-
-
-def _pairs_held(query: Query, document: Document) -> float:
-    terms = f" {document.terms} "
-    return sum(f" {pair} " in terms for pair in query.pairs) / (len(query.pairs) or 1)
 
 
 def _add_track_record(signals: dict[str, float], document: Document, tuning: Tuning) -> None:

@@ -47,7 +47,7 @@ class Theme(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return min(_FIRMEST, self.sayings[0].margin) + 3 * math.log2(self.days)
+        return min(_FIRMEST, self.sayings[0].margin) + math.log2(self.sessions * self.days**2)
 
 
 def themes(ws: Workspace, *, proposed_too: bool = False) -> list[Theme]:

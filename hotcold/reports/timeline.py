@@ -172,8 +172,9 @@ def described(ws: Workspace, found: Found) -> str:
             same = text.one_line(episode["title"]) == each["title"]
             outcome = excerpts.of(episode["outcome"], _OUTCOME_CHARS, {})
             told = " -> ".join(filter(None, ["" if same else episode["title"], outcome]))
-            if episode["files"]:
-                told += f" ({episodes.count_files(episode['files'])})"
+            if files := episode["files"]:
+                counted = episodes.count_files(files)
+                told = f"{told} ({counted})" if told else f"Changed {counted}, such as {files[0]}."
             lines += ["  " + text.one_line(f"{episode['id']} {told}")] if told else []
         if more := each["episodes"][_EPISODES_SHOWN:]:
             lines.append(f"  Also {', '.join(episode['id'] for episode in more)}.")

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from datetime import datetime
@@ -5,9 +6,10 @@ from datetime import datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hotcold import InputError
-from hotcold.cold import reading
+from hotcold.cold import reading, trigrams
 from hotcold.core import dates
 from hotcold.core.text import likeness
 from hotcold.core.text.terms import tokenise
@@ -391,7 +393,7 @@ def test_choosing_between_spellings_loads_no_heavy_library(world):
     world.load("The border is thin", "The broker is down", "A broken pipe")
     script = (
         "import sys; from hotcold import Hotcold\n"
-        "print(len(Hotcold().recall('brokem')), {'sklearn', 'numpy'} & sys.modules.keys())"
+        "print(len(Hotcold().recall('brokem')), {'sklearn', 'scipy'} & sys.modules.keys())"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=world.project, text=True)
     assert printed == "2 set()\n"
@@ -411,3 +413,13 @@ def test_a_question_about_the_asker_prefers_what_they_said(world):
         )
     )
     assert world.find("what about my invoice printer")[0] == 1
+
+
+def test_trigram_cosines_are_those_of_scikit_learn():
+    chance = random.Random(3)
+    words = ["haus", "hauses", "häuser", "ab", "x", "кошка", "кошки", "价格", "lagerhaus"]
+    texts = [" ".join(chance.choices(words, k=chance.randint(1, 9))) for _ in range(30)]
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), sublinear_tf=True)
+    matrix = vectoriser.fit_transform(texts)
+    expected = (matrix[1:] @ matrix[0].T).toarray().ravel()
+    assert trigrams.cosines(texts[0], texts[1:]) == pytest.approx(expected)
