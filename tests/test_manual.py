@@ -12,7 +12,7 @@ import typer
 from hotcold.cli.app import app
 from hotcold.core.catalog import TOOLS
 from hotcold.home.settings import Settings
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, denial
 
 REFERENCE = (CHECKOUT / "docs" / "reference.md").read_text()
 PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").glob("*.md")]
@@ -39,6 +39,27 @@ def test_every_tool_and_command_is_documented():
     assert [name for name in (*TOOLS, *COMMANDS) if not re.search(rf"`{name}[` ]", REFERENCE)] == []
 
 
+def test_every_option_and_argument_is_documented(world):
+    options = [p for command in COMMANDS.values() for p in command.params if p.opts[0][0] == "-"]
+    names = [(*p.opts, *p.secondary_opts) for p in options if not p.hidden]
+    with world.client() as call:
+        tools = call.ask("list_tools").tools
+    names += [(name,) for tool in tools for name in tool.input_schema["properties"]]
+    assert [n for n in names if not any(re.search(rf"`{s}[` ]", REFERENCE) for s in n)] == []
+
+
+def test_the_readmes_exchange_is_what_hotcold_says(world):
+    told = (CHECKOUT / "README.md").read_text().partition("```text\n")[2].partition("```")[0]
+    content, guard, command = re.search(
+        r'(?s)remember\("(.*?)", guard=(\{.*?\})\).*Bash\((.*?)\)', told
+    ).groups()
+    with world.client() as call:
+        saved = call("remember", content=content, guard=json.loads(guard))
+    stopped = denial(world.session().attempt(command=command))
+    said = " ".join(told.split())
+    assert saved.splitlines()[0] in said and stopped in said
+
+
 def test_every_command_has_an_example_that_parses():
     for name, command in COMMANDS.items():
         examples = re.findall(rf"Example: {name}\b(.*)", command.help)
@@ -48,8 +69,8 @@ def test_every_command_has_an_example_that_parses():
 
 
 def test_the_table_for_other_services_names_real_tools():
-    table = (CHECKOUT / "docs" / "moving.md").read_text().partition("## Their tools")[2]
-    ours = re.findall(r"(?m)^\| `(\w+)`", table)
+    table = REFERENCE.partition("| Their tool")[2].partition("\n\n")[0]
+    ours = re.findall(r"(?m)`(\w+)` \|$", table)
     assert len(ours) > 10 and set(ours) <= set(TOOLS)
 
 
@@ -76,8 +97,8 @@ def test_the_python_examples_run(world):
     assert "Prices are stored in cents" in world.cli("context", "-p", "shop")
 
 
-# These need a server, a provider, another program's store, or they do not end.
-NOT_RUN = r"hotcold (ui|serve|doctor|reindex|import|extract|reflect|maintain|policy (replay|fit))"
+# These need a model, a session or another program's store, or they do not end.
+NOT_RUN = r"hotcold (ui|serve|doctor|reindex|import|sessions show)"
 
 
 @pytest.mark.sqlite_only
@@ -101,4 +122,5 @@ def test_the_shell_examples_run(world, scratch_home):
         world.cli(*map(os.path.expanduser, words), env=env)
 
 
-NEEDS = {"unshare": ["share", "m42"], "restore": ["backup"], "token revoke": ["token", "create"]}
+GUARD = ["guard", "set", "m12", '{"command": "rm"}']
+NEEDS = {"guard strict": GUARD, "guard off": GUARD, "unshare": ["share", "m42"], "restore": ["backup"], "token revoke": ["token", "create"]}

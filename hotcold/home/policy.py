@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Policy(NamedTuple):
-    """Mirrors the TOML file, which `policy_file` defines and `docs/policies.md` explains."""
+    """Mirrors the TOML file, which `policy_file` defines and `docs/reference.md` explains."""
 
     name: str
     description: str

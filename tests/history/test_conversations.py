@@ -118,9 +118,9 @@ def test_looking_back_gets_the_handoff(world, prompt):
 
 
 def test_a_chore_that_was_repeated_on_one_day_does_not_open_learn(world):
-    for _ in range(5):
-        world.talk("you should mark that one as done in the review table")
-    rule = "you should always add a changeset to a pull request"
+    for item in ("one", "two", "three", "four"):
+        world.talk(f"you should mark item {item} as done in the review table")
+    rule = "you should add a changeset to each pull request"
     for day, said in enumerate((rule, f"again, {rule}", f"as I said, {rule}")):
         world.ahead = (1 + day) * DAY
         world.talk(said)

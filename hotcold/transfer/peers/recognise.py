@@ -35,7 +35,7 @@ _STORE_FILES = (
     f"user_db/{chenxiaofie.FILE}",
     f"project_db/{chenxiaofie.FILE}",
 )
-_REMEDY = "docs/moving.md lists the stores that can be read; export any other as JSON Lines."
+_REMEDY = "docs/reference.md lists the stores that can be read; export any other as JSON Lines."
 
 
 class Source(NamedTuple):
