@@ -123,4 +123,10 @@ def test_the_shell_examples_run(world, scratch_home):
 
 
 GUARD = ["guard", "set", "m12", '{"command": "rm"}']
-NEEDS = {"guard strict": GUARD, "guard off": GUARD, "unshare": ["share", "m42"], "restore": ["backup"], "token revoke": ["token", "create"]}
+NEEDS = {
+    "guard strict": GUARD,
+    "guard off": GUARD,
+    "unshare": ["share", "m42"],
+    "restore": ["backup"],
+    "token revoke": ["token", "create"],
+}

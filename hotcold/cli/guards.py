@@ -53,7 +53,7 @@ def set_guard(
 ) -> None:
     """Give a rule a guard, and try that on the project's past.
 
-    Example: hotcold guard set m42 '{"command": "npm (install|i|add)"}'
+    Example: hotcold guard set m42 '{"command": "npm (install|i|add)( |$)"}'
     """
     ws = common.workspace(ctx)
     note = editing.set_guard(ws, memory_id, common.typed(guard))

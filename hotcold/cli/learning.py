@@ -146,7 +146,7 @@ def backfill(
 
 def learn(
     ctx: typer.Context,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 20,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 8,
     proposed_too: Annotated[
         bool, typer.Option("--all", help="Include what your assistant has been through.")
     ] = False,

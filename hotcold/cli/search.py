@@ -136,7 +136,7 @@ def show(
         lines.append(replies.fetched(ws, reading.Fetched([detail], [], [])))
         for at, action, source, about in history:
             line = f"{times.minute(at)} {action} by {source}"
-            if about:
+            if about := reading.for_people(about):
                 line += "; was " if action == "edited" else " "
                 line += json.dumps(about, ensure_ascii=False)
             lines.append("  " + text.one_line(line))

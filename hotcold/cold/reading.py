@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotcold.cold import graph
 from hotcold.core import fields
@@ -81,3 +81,10 @@ def _within(
 
 def history(ws: Workspace, memory: Memory) -> list[Change]:
     return ws.store.memories.history(memory.id)
+
+
+def for_people(detail: dict[str, Any]) -> dict[str, Any]:
+    """A change's detail, less what only serves to undo it."""
+    return {
+        name: value for name, value in detail.items() if name not in ("by", "moved", "replaces")
+    }

@@ -24,7 +24,7 @@ from hotcold.workspace import Workspace, backups
 
 _ECHOES = 10
 # The share of a forgotten note's terms that another must have, to be named.
-_ECHO_SHARE = 0.65
+_ECHO_SHARE = 0.75
 
 
 class Forgotten(NamedTuple):

@@ -56,4 +56,5 @@ def _named(words: str) -> list[str]:
 
 
 def _starting(command: str) -> str:
-    return re.escape(command).replace("\\ ", " ").replace("\\-", "-") + "( |$)"
+    plain = re.escape(command).replace("\\ ", " ").replace("\\-", "-")
+    return re.sub(r"^(bun|pnpm|yarn) (?:run )?", r"\1 (run )?", plain) + "( |$)"

@@ -75,5 +75,6 @@ def _rules(ws: Workspace) -> Iterator[Rule]:
     for name in _FILES if checkout else ():
         said = instructions.read(os.path.join(checkout or "", name))
         for item in instructions.items(re.sub(r"(?s)```.*?```", "", said)):
+            item = re.sub(r"^\s*(?:[-*+]|\d+[.)]) ", "", item)
             if 0 < len(words := redact(" ".join(item.replace("**", "").split()))) <= _LONGEST:
                 yield Rule(words, name)

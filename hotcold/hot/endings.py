@@ -8,7 +8,7 @@ from hotcold.core.model import Line, Memory
 from hotcold.core.text.terms import stem, tokenise
 from hotcold.history import matters
 from hotcold.history.matters import Matter
-from hotcold.history.talk import excerpts
+from hotcold.history.talk import excerpts, lasting
 from hotcold.hot import prompt_matches, render
 from hotcold.store.search import Expression
 from hotcold.workspace import Workspace
@@ -28,12 +28,12 @@ def told(ws: Workspace, turn: Memory, asked: set[str], *, is_sure: bool) -> list
     later = next(reversed(matters.sequels(ws, first, Filters(ws.scope_ids()), {}, [])), None)
     found = [each for each in (first, later) if each and _is_offerable(ws, each)]
     if not is_sure:
-        return [_pointer(each, "may bear on this") for each in found[-1:]]
+        return [_pointer(each, "may bear on this", weights) for each in found[-1:]]
     return [_ending(each, weights, is_later=each is later) for each in found]
 
 
 def of_file(ws: Workspace, path: str) -> list[Line]:
-    """A talk in which the user had their say on a file, and whose outcome no edit recorded."""
+    """A talk that the user or its ending tied to a file, and whose outcome no edit recorded."""
     name = path.rpartition("/")[2]
     phrase = Expression("phrase", terms=tuple(map(stem, tokenise(name).words)))
     turns = Filters(ws.scope_ids("project"), ("conversation",))
@@ -51,15 +51,25 @@ def of_file(ws: Workspace, path: str) -> list[Line]:
             and not (ws.has_said(turn) or ws.store.calls.has_edits(turn.session or ""))
         ):
             matter = matters.around(ws, turn)
-            if sum(each.author == "user" for each in matter.turns) > 1 and _is_offerable(
-                ws, matter
-            ):
-                return [_pointer(matter, "went into this file")]
+            is_central = turn.author == "user" or turn == matter.ending
+            if is_central and _has_a_ruling(matter.turns[1:]) and _is_offerable(ws, matter):
+                return [_pointer(matter, "went into this file", dict.fromkeys(phrase.terms, 1.0))]
     return []
 
 
 def _is_offerable(ws: Workspace, matter: Matter) -> bool:
-    return all(prompt_matches.is_offerable(ws, turn) for turn in matter.turns)
+    """A request with no reply settled nothing, and nor did a long report that got no answer."""
+    said = [turn for turn in matter.turns if turn.author != "assistant"]
+    if matter.ending.author != "assistant":
+        came_to_something = len(said) == 1 and _has_a_ruling(said)
+    else:
+        came_to_something = len(said) > 1 or len(matter.ending.content) <= _ENDING_CHARS
+    return came_to_something and all(prompt_matches.is_offerable(ws, t) for t in matter.turns)
+
+
+def _has_a_ruling(turns: list[Memory]) -> bool:
+    noticed = (lasting.best(turn.content) for turn in turns if turn.author == "user")
+    return any(each and each.margin >= 0 for each in noticed)
 
 
 def _ending(matter: Matter, weights: dict[str, float], *, is_later: bool) -> Line:
@@ -81,13 +91,13 @@ def _ending(matter: Matter, weights: dict[str, float], *, is_later: bool) -> Lin
     return Line(f"[{ending.label}] {line}", ending, reason, tuple(turn.uid for turn in parts))
 
 
-def _pointer(matter: Matter, why: str) -> Line:
-    first, ending = matter.turns[0], matter.ending
+def _pointer(matter: Matter, why: str, weights: dict[str, float]) -> Line:
+    turn, ending = matter.anchor, matter.ending
     line = (
-        f"[{ending.label}] A conversation of {times.day(first.created_at)} {why}. It began: "
-        f"{_quoted(first, _ASKED_CHARS, {})} get_memories with around=20 reads it."
+        f"[{ending.label}] A conversation of {times.day(turn.created_at)} {why}. The {turn.author} "
+        f"said: {_quoted(turn, _ASKED_CHARS, weights)} get_memories with around=20 reads it."
     )
-    return Line(line, ending, f"A conversation {why}.", (first.uid,))
+    return Line(line, ending, f"A conversation {why}.", (turn.uid,))
 
 
 def _quoted(turn: Memory, limit: int, weights: dict[str, float]) -> str:

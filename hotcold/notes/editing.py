@@ -165,7 +165,10 @@ def rate(ws: Workspace, memory_id: IdLike, rating: str, reason: str | None = Non
             ledger.note_used(ws, "useful", [memory.id])
             values = {"trust": min(1.0, round(memory.trust + _TRUST_FOR_USEFUL, 3))}
         elif rating == "confirmed" and memory.status == "superseded" and not successor(ws, memory):
-            values["status"] = "active"
+            # Its correction was forgotten, and had taken the pin.
+            history = ws.store.memories.history(memory.id)
+            moves = [each.detail["moved"] for each in history if "moved" in each.detail]
+            values |= {"status": "active", "pinned": any(ws.user in m["pins"] for m in moves[-1:])}
         if rating == "confirmed":
             ws.store.memories.unflag([memory.id], RULE_FROM_BACKFILL)
         detail = {"rating": rating, "reason": reason, "trust": [memory.trust, values["trust"]]}

@@ -31,11 +31,14 @@ def as_it_is(ws: Workspace, ids: list[int]) -> Decision:
     return decide(ws, ids, lambda: None)[1]
 
 
-def take_back(ws: Workspace, after: Decision, new_id: int, old_id: int, *, is_new: bool) -> None:
-    """Undo a correction. One that was a note already stays as that."""
+def take_back(
+    ws: Workspace, after: Decision, new_id: int, old_id: int | None = None, *, is_new: bool = True
+) -> None:
+    """Undo saving a note, which may have superseded another. One that is not new stays."""
     with ws.store.write():
         undo(ws, after)
-        linking.unlink(ws, new_id, old_id, "supersedes")
+        if old_id:
+            linking.unlink(ws, new_id, old_id, "supersedes")
         ws.store.memories.delete([ws.require(new_id)] if is_new else [])
 
 

@@ -138,8 +138,8 @@ def _told(ws: Workspace, matter: Matter, results: Results, room: int) -> Told:
         return is_answer, turn.author != "assistant", held(turn), place
 
     # A long matter drifts, and the last word on what was asked may have reversed the first.
-    enough = _STILL_ON_IT * held(matter.anchor)
-    latest = [turn for turn in turns if turn.author == "assistant" and held(turn) >= enough][-1:]
+    enough = max(_STILL_ON_IT * held(matter.anchor), held(ending))
+    latest = [turn for turn in turns if turn.author == "assistant" and held(turn) > enough][-1:]
     chosen = {turn.id: said(turn) for turn in (ending, matter.anchor, turns[-1], *latest)}
     room -= _HEADING_CHARS + sum(len(each.words) + _LINE_CHARS for each in chosen.values())
     for place in sorted(range(len(turns)), key=worth, reverse=True) if room > 0 else ():

@@ -73,10 +73,9 @@ def recalled(
             lines.append(f"    score {item.score:.2f}: {parts}")
     hits = {hit.memory.id for hit in results.hits}
     ledger.note_shown(ws, "listed", {number: 0 for number in page.ids if number not in hits})
-    if told := [item for item in page.items if isinstance(item, conversations.Told)]:
-        label = told[0].lines[-1].memory.label
-        how = f"get_memories(ids={label}, around=50)"
-        how = f"`hotcold show {label} --around 50`" if ws.source == "user" else how
+    if any(isinstance(item, conversations.Told) for item in page.items):
+        how = "get_memories with one of its ids and around=50"
+        how = "`hotcold show ID --around 50`, with one of its ids" if ws.source == "user" else how
         lines.append(f"To read a conversation whole: {how}.")
     if results.hits and results.corrected:
         readings = ", ".join(f"{old} as {new}" for old, new in results.corrected.items())

@@ -47,7 +47,8 @@ def saved(ws: Workspace, result: Saved) -> str:
     if ws.source == "user" and memory.id not in (context := Context(ws.beside(memory))).hot_ids():
         lines.append(f"It is not hot. {why.reason(ws.beside(memory), context, memory)}")
     if result.superseded:
-        lines.append(f"It supersedes {labels(result.superseded)}.")
+        back = f" `hotcold unlink {memory.label} m{result.superseded[0]}` takes that back."
+        lines.append(f"It supersedes {labels(result.superseded)}.{back * (ws.source == 'user')}")
     for gone in result.unguarded:
         stopped = wording.described(gone.guard or Guard())
         lines.append(f"{gone.label} stopped {stopped}. If that still holds, give this one a guard.")

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
-from mcp.types import TextContent
+from mcp.types import CallToolRequest, CallToolRequestParams, CallToolResult, TextContent
 
 from hotcold.core.errors import HotcoldError
 from hotcold.hosts import claude_code
@@ -78,7 +78,11 @@ class _Trip:
         """As Claude Code calls the server."""
         event = self._event("Stop", session) | {"last_assistant_message": reply}
         names = served_entry(claude_code.SERVED["Stop"][1])["input"]
-        result = await client.call_tool(HOOK_TOOL, {name: event.get(name, "") for name in names})
+        given = CallToolRequestParams(
+            name=HOOK_TOOL, arguments={n: event.get(n, "") for n in names}
+        )
+        # `call_tool` would warn the user that no list has this tool.
+        result = await client.session.send_request(CallToolRequest(params=given), CallToolResult)
         _expect(not result.is_error, "the server did not answer it")
 
     def _event(self, name: str, session: int) -> dict[str, str]:

@@ -50,8 +50,9 @@ def _edit(ws: Workspace, form: Form) -> Done:
             form.pop(name, None)
         if not changed:
             return Done("Nothing was changed.")
-        editing.update(ws.beside(memory), memory.id, **changed)
-    return Done(f"Saved {memory.label}.")
+        edit = partial(editing.update, ws.beside(memory), memory.id, **changed)
+        _, made = undoing.decide(ws, [memory.id], edit)
+    return Done(f"Saved {memory.label}.", undo=partial(decisions.undo, made))
 
 
 def _remember(ws: Workspace, form: Form) -> Done:
@@ -62,7 +63,13 @@ def _remember(ws: Workspace, form: Form) -> Done:
         tags=form.get("tags"),
         pin="pin" in form,
     )
-    return Done(replies.saved(ws, saved))
+    after = undoing.as_it_is(ws, [saved.memory.id])
+
+    def undo(ws: Workspace) -> Done:
+        undoing.take_back(ws, after, saved.memory.id)
+        return Done(f"Removed {saved.memory.label}.")
+
+    return Done(replies.saved(ws, saved), undo=None if saved.repeated else undo)
 
 
 def _supersede(ws: Workspace, form: Form) -> Done:

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import jinja2
 
+from hotcold.cold import reading
 from hotcold.core import model, text, times
 from hotcold.guards import wording as guards
 from hotcold.history import episodes
@@ -31,6 +32,7 @@ _ENVIRONMENT.filters.update(
     day=times.day,
     excerpt=wording.excerpt,
     files=episodes.count_files,
+    for_people=reading.for_people,
     guard_fields=forms.guard_fields,
     message=wording.message,
     minute=times.minute,

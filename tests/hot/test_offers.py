@@ -71,11 +71,16 @@ def test_a_later_amendment_comes_with_what_it_amends(world):
 def test_a_conversation_that_is_only_likely_gets_a_pointer_that_can_be_followed(world):
     suggest_lodash(world)
     (line,) = offered(world, "can I add lodash?")
-    assert "may bear on this" in line and "The settings merge drops nested keys" in line
-    assert len(line) < 200 and "deep merge" not in line
+    assert "may bear on this" in line and "I'd add lodash" in line and len(line) < 220
     with world.client() as call:
         thread = call("get_memories", ids=ids_in(line), around=20)
     assert "User: No, the package keeps zero runtime dependencies." in thread
+
+
+@pytest.mark.parametrize("replies", [[], ["The refund code has a fault in this step. " * 30]])
+def test_a_request_or_a_report_that_came_to_nothing_is_not_offered(world, replies):
+    world.talk(f"{REPORT} Rebuild the customer credits.", *replies)
+    assert offered(world, f"Again: {REPORT}") == []
 
 
 def test_what_the_code_already_holds_is_left_to_recall(world):
@@ -127,7 +132,7 @@ def test_reading_a_file_that_a_conversation_settled_something_about_points_to_it
     world.talk(
         "How should refunds.py treat the shipping fee?",
         "I could split the shipping fee between the parcels in refunds.py.",
-        "No, the shipping fee is only refunded with the last parcel.",
+        "No, we only refund the shipping fee with the last parcel, never with the first.",
         SETTLED,
     )
     session = world.session()

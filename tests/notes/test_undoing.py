@@ -23,3 +23,11 @@ def test_undo_refuses_what_has_changed_since(world):
     with pytest.raises(InputError, match="changed again since"):
         undoing.undo(world.ws(), promotion)
     assert world.home.store.ledger.usage(number).hold > 0
+
+
+def test_a_note_whose_correction_was_forgotten_comes_back_with_its_pin(world):
+    old = world.save("We deploy on Fridays", pin=True)
+    world.cli("forget", world.save("We deploy on Tuesdays", supersedes=old))
+    assert "moved" not in world.cli("show", old)
+    world.cli("rate", old, "confirmed")
+    assert world.ws().require(old).pinned

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from hotcold.core.times import DAY, day
+from hotcold.forgetting import forget
 from hotcold.reports import status
 
 ASKED = "Should the parcel labels be printed in colour?"
@@ -83,7 +84,7 @@ def test_a_sessions_page_has_all_of_it_and_agrees_with_usage_after_a_forget(site
     expect(page.locator("dd.given .ref")).to_have_text([f"m{idle}"])
     assert page.locator("#text pre").text_content() == block
 
-    site.cli("forget", used)
+    forget.forget(site.ws(), used)
     page.reload()
     expect(page.locator("header .given")).to_have_text("given 2 memories")
     expect(page.locator("dd.used")).to_contain_text("since forgotten")

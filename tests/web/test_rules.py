@@ -6,7 +6,10 @@ from tests.support import denial
 
 
 def test_a_guard_is_tried_saved_made_strict_and_turned_off(site, page):
-    number = site.save("Use pnpm, never npm", memory_type="preference")
+    site.visit(page, "rules")
+    page.fill("#rule-content", "Use pnpm, never npm")
+    page.click("#rule-save")
+    number = int(page.locator("#rules .ref").text_content()[1:])
     past = site.session()
     past.prompt("Add the date library to the shop")
     past.run("npm install dayjs")

@@ -165,9 +165,9 @@ def test_a_message_has_buttons_for_its_own_commands_only(site, page):
     site.visit(page)
     add(page, "The ` timeout is 60 seconds, see `hotcold pin m1`")
     toast = page.locator(".toast", has_text="may conflict")
-    expect(toast.locator("form button")).to_have_text([f"Supersede m{old}"])
+    expect(toast.locator("form button")).to_have_text([f"Supersede m{old}", "Undo"])
     expect(toast).not_to_contain_text("hotcold link")
-    toast.locator("form button").click()
+    toast.locator("form button").first.click()
     expect(page.get_by_role("status")).to_contain_text("Linked")
     assert site.memory(old).status == "superseded"
 

@@ -53,6 +53,21 @@ def test_a_correction_and_a_rating_can_be_undone(site, page):
     assert site.memory(number).pinned and site.find("deploy") == [number]
 
 
+def test_adding_and_editing_a_note_can_be_undone(site, page):
+    number = site.save("We deploy on Fridays")
+    site.visit(page, f"memory/m{number}")
+    page.click("#edit-open")
+    page.fill(f"#edit-content-m{number}", "We deploy on Sundays")
+    page.click("#edit-save")
+    undo(page)
+    expect(page.locator("#content")).to_have_text("We deploy on Fridays")
+    site.visit(page, "rules")
+    page.fill("#rule-content", "Indent with tabs")
+    page.click("#rule-save")
+    undo(page)
+    expect(page.locator("main")).to_contain_text("No rules yet")
+
+
 def test_undoing_a_reworded_approval_brings_back_the_wording(site, page):
     number = site.propose("use tabs pls")
     site.visit(page, "review")
