@@ -151,10 +151,14 @@ def small(data):
             pairs.append({"old": texts[query["relevant"][0]][:300], "prompt": query["text"]})
     decoys, reports, records, asked = tasks.decoys(data), tasks.read(data), [], []
     brief = [(p, topic) for p in typed if 2 <= len(topic := speech.topic(p)) <= 5]
-    for number in range(120):
+    for number in range(180):
         notes, task = chance.sample(pairs, chance.choice((1, 2, 4, 8))), chance.choice(reports)
         place = {"project": f"p{number}", "memory_type": "project"}
-        records += [place | {"content": pair["old"], "ref": pair["prompt"]} for pair in notes]
+        for n, pair in enumerate(notes):
+            # In a third of the stores nothing was saved, and each fact was only said.
+            said = {"memory_type": "conversation", "session": f"{number}+{n}", "author": "user"}
+            fact = place | {"content": pair["old"], "ref": pair["prompt"]}
+            records.append(fact if number % 3 else fact | said)
         chats = [*task["chats"], *chance.sample(decoys, chance.choice((0, 1, 4)))] * (number % 2)
         records += [
             place

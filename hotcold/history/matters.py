@@ -24,6 +24,9 @@ _TYPED_CHARS, _AS_MUCH = 400, 0.7
 _SAME_SUBJECT = 0.45
 
 
+SPEAKERS = ("user", "assistant", SCRIPT)
+
+
 class Matter(NamedTuple):
     """`turns` are each prompt and the reply that closed its exchange, and the `anchor`.
 
@@ -44,7 +47,7 @@ class Matter(NamedTuple):
 def is_with_an_assistant(memory: Memory) -> bool:
     """Imported talk between people has no requests, and no endings."""
     is_a_turn = memory.memory_type == "conversation" and bool(memory.session)
-    return is_a_turn and memory.author in ("user", "assistant", SCRIPT)
+    return is_a_turn and memory.author in SPEAKERS
 
 
 def around(ws: Workspace, anchor: Memory) -> Matter:
@@ -127,6 +130,10 @@ def sequels(
         if likeness(matter, other) >= _SAME_SUBJECT / (1 + (other.anchor in (*said, *hits)))
     ]
     return sorted(same, key=lambda other: (other.anchor.created_at, other.anchor.id))[-_SEQUELS:]
+
+
+def are_on_one_subject(first: Matter, second: Matter) -> bool:
+    return likeness(first, second) >= _SAME_SUBJECT
 
 
 def likeness(first: Matter, second: Matter) -> float:

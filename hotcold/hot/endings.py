@@ -17,8 +17,13 @@ _ASKED_CHARS, _SAID_CHARS, _ENDING_CHARS = 140, 260, 620
 _MENTIONS = 12
 
 
-def told(ws: Workspace, turn: Memory, asked: set[str], *, is_sure: bool) -> list[Line]:
-    """How its matter ended, and any later conversation that took that up. Or only a pointer."""
+def told(
+    ws: Workspace, turn: Memory, asked: set[str], *, is_sure: bool, rival: int | None = None
+) -> list[Line]:
+    """How its matter ended, and any later conversation that took that up. Or only pointers.
+
+    A `rival` turn on the same matter is pointed to as well, as it may have been overturned.
+    """
     weights = dict.fromkeys(asked, 1.0)
     if not matters.is_with_an_assistant(turn):
         words = excerpts.of(turn.content, render.EXCERPT_CHARS, weights)
@@ -28,8 +33,13 @@ def told(ws: Workspace, turn: Memory, asked: set[str], *, is_sure: bool) -> list
     later = next(reversed(matters.sequels(ws, first, Filters(ws.scope_ids()), {}, [])), None)
     found = [each for each in (first, later) if each and _is_offerable(ws, each)]
     if not is_sure:
-        return [_pointer(each, "may bear on this", weights) for each in found[-1:]]
-    return [_ending(each, weights, is_later=each is later) for each in found]
+        return [_pointer(each, "may bear on this", weights) for each in found]
+    lines = [_ending(each, weights, is_later=each is later) for each in found]
+    for other in ws.visible([rival] if rival and found == [first] else []).values():
+        before = matters.around(ws, other)
+        if matters.are_on_one_subject(first, before) and _is_offerable(ws, before):
+            lines.insert(0, _pointer(before, "was on the same matter", weights))
+    return lines
 
 
 def of_file(ws: Workspace, path: str) -> list[Line]:

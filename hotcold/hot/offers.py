@@ -65,11 +65,11 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
         found = [(restated, "The prompt says it again.")] if restated else []
         found += _governing(ws, milestones.asked_for(prompt))
         terms = prompt_matches.terms_of(prompt)
-        for memory, is_sure in prompt_matches.on_prompt(ws, terms) if terms else ():
+        for memory, is_sure, rival in prompt_matches.on_prompt(ws, terms) if terms else ():
             if not memory.is_talk:
                 found.append((memory, "It closely matches the prompt."))
             elif not (last_work or (reminder and reminder.memory)):
-                talk = endings.told(ws, memory, asked, is_sure=is_sure)
+                talk = endings.told(ws, memory, asked, is_sure=is_sure, rival=rival)
     if reminder and (named := reminder.memory):
         # The reminder quotes it, and what is being taken back is not also given as true.
         found = [(m, reason) for m, reason in found if m.id != named.id]

@@ -17,6 +17,7 @@ from hotcold.core import paths
 from hotcold.core.filters import Filters
 from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.core.text.terms import content_terms
+from hotcold.history import matters
 from hotcold.history.talk import speech
 from hotcold.store.search import Document, Statistics, any_of
 from hotcold.workspace import Workspace
@@ -28,11 +29,15 @@ _SCORED, _MOST_TERMS = 600, 24
 
 
 class Candidate(NamedTuple):
-    """`kind` is note or talk. `memory_id` is the note, or the conversation's best turn."""
+    """`kind` is note or talk. `memory_id` is the note, or the conversation's best turn.
+
+    `rival` is the best turn of the next best conversation.
+    """
 
     kind: str
     memory_id: int
     features: dict[str, float]
+    rival: int | None = None
 
 
 class Judged(NamedTuple):
@@ -40,6 +45,7 @@ class Judged(NamedTuple):
 
     memory: Memory
     is_sure: bool
+    rival: int | None
 
 
 @cache
@@ -64,12 +70,13 @@ def terms_of(prompt: str) -> set[str]:
 def on_prompt(ws: Workspace, asked: set[str]) -> list[Judged]:
     """Where one of the user's notes speaks, talk is left out."""
     model = shipped()
-    chances = {each.memory_id: chance(each, model) for each in candidates(ws, asked)}
+    weighed = {each.memory_id: each for each in candidates(ws, asked)}
+    chances = {number: chance(each, model) for number, each in weighed.items()}
     likely = sorted(
         (n for n in chances if chances[n] >= model["likely"]), key=lambda n: -chances[n]
     )
     found = [
-        Judged(memory, chances[memory.id] >= model["sure"])
+        Judged(memory, chances[memory.id] >= model["sure"], weighed[memory.id].rival)
         for memory in (ws.store.memories.get(likely).values() if likely else ())
         if is_offerable(ws, memory)
     ]
@@ -97,7 +104,9 @@ def candidates(ws: Workspace, asked: set[str]) -> list[Candidate]:
     ]
     groups: defaultdict[tuple[str, object], list[Document]] = defaultdict(list)
     for document in index.documents(ids, Filters(scope_ids)):
-        kind = "talk" if document.memory_type == "conversation" else "note"
+        # Talk between people has no requests and endings, so each turn stands by itself.
+        is_a_turn = document.memory_type == "conversation" and document.author in matters.SPEAKERS
+        kind = "talk" if is_a_turn else "note"
         if not (document.session and document.session == ws.session):
             groups[
                 kind, document.thread if kind == "talk" and document.thread else document.id
@@ -114,8 +123,11 @@ def candidates(ws: Workspace, asked: set[str]) -> list[Candidate]:
             # The code holds what such a conversation came to. Four offers of five were noise.
             if kind == "talk" and ws.store.calls.has_edits(match.best.session or ""):
                 continue
-            others = [other.score for other in rivals if other is not match]
-            found.append(Candidate(kind, match.best.id, weigher.features(match, others)))
+            others = [other for other in rivals if other is not match]
+            features = weigher.features(match, [other.score for other in others])
+            found.append(
+                Candidate(kind, match.best.id, features, others[0].best.id if others else None)
+            )
     return found
 
 

@@ -68,6 +68,14 @@ def test_a_later_amendment_comes_with_what_it_amends(world):
     assert "with the first parcel" in last
 
 
+def test_an_earlier_conversation_on_the_same_matter_is_pointed_to(world):
+    earlier = "Settled: partly shipped orders get no refund of the shipping fee."
+    world.talk("Do partly shipped orders get the shipping fee refunded?", earlier)
+    world.talk(REPORT, SETTLED)
+    pointer, ending = offered(world, f"Again: {REPORT}")
+    assert "was on the same matter" in pointer and SETTLED in ending
+
+
 def test_a_conversation_that_is_only_likely_gets_a_pointer_that_can_be_followed(world):
     suggest_lodash(world)
     (line,) = offered(world, "can I add lodash?")
