@@ -19,12 +19,10 @@ def among(options: Iterable[str]) -> Callable[[], list[str]]:
 
 
 def memory_ids() -> list[str]:
-
     return _stored(lambda ws: (memory.label for memory in browsing.newest(ws, _RECENT)))
 
 
 def projects() -> list[str]:
-
     return _stored(lambda ws: (project.name for project in browsing.projects(ws)))
 
 

@@ -140,7 +140,6 @@ def doctor(
 
 
 def _change(names: list[str] | None, *, removing: bool, dry_run: bool, as_json: bool) -> None:
-
     hosts = installer.chosen(names or [], removing=removing)
     outcomes = [installer.apply(host, removing=removing, dry_run=dry_run) for host in hosts]
     lines = []

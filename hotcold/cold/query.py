@@ -136,7 +136,6 @@ def _about_the_asker(words: list[str]) -> bool:
 def _guesses(
     search: Search, scope_ids: Sequence[int], words: list[str]
 ) -> dict[str, list[tuple[str, float]]]:
-
     suspects = [word for word in dict.fromkeys(words) if spelling.correctable(word)]
     terms = [term for word in suspects for term in (stem(word), AUTHOR + word)]
     known = search.known_terms(scope_ids, terms)

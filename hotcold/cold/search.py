@@ -42,7 +42,6 @@ class Found(NamedTuple):
 
 def search(store: Store, request: Request, wanted: int) -> tuple[list[Found], Query]:
     """The first `wanted` results."""
-
     scope_ids = request.filters.scope_ids
     structured = syntax.parse(
         request.text, lambda start: store.search.words_from(scope_ids, start, _COMPLETIONS)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 def matches(patterns: Iterable[str], path: str) -> bool:
@@ -16,11 +18,17 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 def is_valid(pattern: str) -> bool:
     try:
-        return GitIgnoreSpec.from_lines([pattern]).patterns[0].include is not None
+        return _spec([pattern]).patterns[0].include is not None
     except (ValueError, IndexError):
         return False
 
 
 @lru_cache(maxsize=2000)
-def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(filter(is_valid, patterns))
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    return _spec(filter(is_valid, patterns))
+
+
+def _spec(lines: Iterable[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # It takes as long to load as Python does to start.
+
+    return GitIgnoreSpec.from_lines(lines)

@@ -85,7 +85,6 @@ def read_on(ws: Workspace, transcript: str, until: float, **how: bool) -> Cursor
 
 
 def _read(home: Home, path: str, until: float) -> None:
-
     with open(path, encoding="utf-8") as file:
         session, transcript, project, agent, captured = json.load(file)
     ws = Workspace(home, source="capture", project=Project(*project), session=session)

@@ -49,7 +49,6 @@ class LastWork(NamedTuple):
     @property
     def task(self) -> str:
         """The latest request that reads as the name of a task. An old question tells nothing."""
-
         short = (request for request in self.requests if len(request) <= _TASK_CHARS)
         return next(filter(remarks.names_a_task, short), "")
 
@@ -156,7 +155,6 @@ def _is_short(ws: Workspace) -> bool:
 
 
 def _is_about(ws: Workspace, work: LastWork, asked: set[str]) -> bool:
-
     names = (os.path.splitext(os.path.basename(path))[0] for path in work.files[:10])
     theirs = speech.topic(" ".join([*work.requests[-1:], work.task, work.outcome, *names]))
     if len(asked & theirs) < min(2, len(asked)) or not asked:

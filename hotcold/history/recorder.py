@@ -14,13 +14,14 @@ from hotcold.core.text import hiding
 from hotcold.core.text.conflicts import rewords
 from hotcold.core.text.redact import redact
 from hotcold.history import quotations
-from hotcold.history.activity import forgets, is_request_to_forget
+from hotcold.history.activity import forgets
 from hotcold.history.commands.calls import touched_file
 from hotcold.history.commands.fixes import Fixed
 from hotcold.history.commands.work import Committed, Done, Edited, Proposed, Ran, Work
 from hotcold.history.episode_tracker import EpisodeTracker
 from hotcold.history.rewinding import Exchanges
 from hotcold.history.talk import citations, speech, statements, templates
+from hotcold.history.talk.retractions import is_request_to_forget
 from hotcold.history.transcript import Event
 from hotcold.notes import review
 from hotcold.store import texts
@@ -221,7 +222,6 @@ class Recorder:
 
     def _was_saved(self, said: str) -> bool:
         """The assistant's wording stands by itself, and so is the one to keep."""
-
         notes = Filters(self._ws.scope_ids(), NOTE_TYPES, session=self._ws.session or "")
         saved = [n for n, kinds in self._page.kinds.items() if "saved" in kinds]
         found = [*self._ws.store.memories.newest(notes, 50), *self._ws.visible(saved).values()]
@@ -289,7 +289,6 @@ class Recorder:
         self._fixes = []
 
     def _propose(self, draft: Memory, *, is_sure: bool) -> None:
-
         if not is_sure:
             draft = draft._replace(status="candidate", trust=review.FIRST_CONFIDENCE)
         if proposed := review.propose(self._ws, draft):

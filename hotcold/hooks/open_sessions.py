@@ -81,7 +81,6 @@ def of_parent(ws: Workspace, since: float) -> str | None:
 
 def of_token(ws: Workspace, since: float, *, anew: bool) -> str:
     """The token's latest session, if it was seen `since`, or else a new one."""
-
     sessions, prefix = ws.store.sessions, f"{ws.viewer.place}:auto:"
     found = None if anew else sessions.of_token(prefix, since)
     if found and found.seen_at > ws.now - _SEEN_SECONDS:

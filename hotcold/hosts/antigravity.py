@@ -4,7 +4,6 @@ from hotcold.hosts.protocol import ASK_FOR_CONTEXT, Setup, user
 
 
 def setup() -> Setup:
-
     file = user(".gemini", "config", "mcp_config.json")
     return Setup(
         "Antigravity",

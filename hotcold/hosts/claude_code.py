@@ -100,7 +100,6 @@ def _is_too_old(program: str) -> bool:
 
 def _has_been_used(config: Path, state: Path) -> bool:
     """Whether its folder holds more than `hotcold install` would have put there."""
-
     ours = {config / "settings.json": {"hooks", "permissions"}, state: {"mcpServers"}}
     try:
         return any(path not in ours for path in config.glob("*")) or any(

@@ -9,7 +9,6 @@ _FILE = "claude_desktop_config.json"
 
 
 def setup() -> Setup:
-
     usual = application_data() / "Claude"
     places = [usual]
     if sys.platform == "win32":

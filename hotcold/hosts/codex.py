@@ -256,5 +256,4 @@ def _edit(path: str, change: object) -> Tool:
 
 
 def _path(url: str) -> str:
-
     return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url[7:])) if url.startswith("file://") else url

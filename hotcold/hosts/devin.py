@@ -13,7 +13,6 @@ TRAITS = Traits(
 
 
 def setup() -> Setup:
-
     home = (application_data() if sys.platform == "win32" else user(".config")) / "devin"
     events: dict[str, str | None] = dict.fromkeys((*TRAITS.listens, "Stop", "SessionEnd"))
     events["PostToolUse"] = "^(read|write|edit|apply_patch|exec|mcp__hotcold__forget)$"

@@ -71,7 +71,6 @@ class Context:
 
     def supposing(self, contender: Contender) -> "Context":
         """The context that there would be, were one memory to stand like this."""
-
         other, number = copy(self), contender.memory.id
         rivals = [c for c in self.survey.contenders if c.memory.id != number]
         other._claimants = self._claiming([*rivals, contender])

@@ -15,7 +15,6 @@ from hotcold.core.patterns import matches
 from hotcold.core.text import clip, one_line, well_formed
 from hotcold.core.text.terms import content_terms
 from hotcold.history import handoff
-from hotcold.history.activity import is_request_to_forget
 from hotcold.history.commands import failures, fixes, milestones
 from hotcold.history.commands.calls import (
     SHELLS,
@@ -24,10 +23,10 @@ from hotcold.history.commands.calls import (
     touched_file,
 )
 from hotcold.history.talk import speech, templates
+from hotcold.history.talk.retractions import is_request_to_forget
 from hotcold.hot import context_log, conversation, endings, prompt_matches, reminders, render
 from hotcold.hot.conversation import Conversation
 from hotcold.hot.screen import Screen
-from hotcold.notes import review
 from hotcold.store.search import any_of
 from hotcold.workspace import Workspace, ledger
 
@@ -41,7 +40,6 @@ Found = tuple[Memory, str]
 
 
 def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
-
     prompt = speech.unwrapped(prompt)
     if not prompt or ws.mode == "off":
         return ""
@@ -59,6 +57,8 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
     listening = ws.settings.inject_reminders and is_a_person and ws.capturing
     reminder, restated = reminders.for_prompt(ws, prompt) if listening else reminders.Heard()
     if restated:
+        from hotcold.notes import review  # It brings in all of search, which no tool hook needs.
+
         with ws.waiting(0.5), suppress(StoreBusyError):
             review.said_again(ws, restated)
     if ws.settings.inject_on_prompt:
@@ -133,7 +133,6 @@ def _for_file(ws: Workspace, chat: Conversation, path: str) -> str:
 
 
 def _for_command(ws: Workspace, chat: Conversation, command: str, output: str) -> str:
-
     if hides_a_failure(command, output):
         return _for_error(ws, chat, output)
     ahead = milestones.ahead_of(command) if ws.settings.inject_on_prompt else []
@@ -141,7 +140,6 @@ def _for_command(ws: Workspace, chat: Conversation, command: str, output: str) -
 
 
 def _for_error(ws: Workspace, chat: Conversation, error: str) -> str:
-
     if not ws.settings.inject_on_error or not (lines := failures.telling_lines(error)):
         return ""
     noted, captured = [], []
@@ -244,7 +242,6 @@ def _shortened(memory: Memory, about: str) -> Memory:
 
 def _enter(ws: Workspace, chat: Conversation, moment: str, lines: list[Line]) -> None:
     """The offer is not held up for this if the store is busy."""
-
     sizes = {line.memory.id: len(line.text) for line in lines if line.memory}
     conversation.add_to_context(ws, chat, sizes)
     with ws.waiting(0.5), suppress(StoreBusyError), ledger.account(ws) as page:

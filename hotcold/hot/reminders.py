@@ -90,7 +90,6 @@ def _quoted(words: str) -> str:
 
 def _taken_back(ws: Workspace, prompt: str, *, is_noticed: bool) -> Memory | None:
     """On real sessions, a prompt that merely shares a note's subject almost never reverses it."""
-
     said = [s for s in speech.sentences(speech.own_words(prompt)[:600]) if s[-1] not in "?？"]
     changes = [n for n, sentence in enumerate(said) if conflicts.announces_change(sentence)]
     # "Scratch that." is followed by what it means.
@@ -107,7 +106,6 @@ def _taken_back(ws: Workspace, prompt: str, *, is_noticed: bool) -> Memory | Non
 
 def _is_kept_anyway(ws: Workspace, prompt: str, sentence: str) -> bool:
     """Capture puts the plainest rules into effect by itself, unless they were taken back."""
-
     rules = [
         f.text for f in statements(prompt) if f.is_sure and f.text in sentence.replace("’", "'")
     ]
@@ -116,7 +114,6 @@ def _is_kept_anyway(ws: Workspace, prompt: str, sentence: str) -> bool:
 
 
 def _restated(ws: Workspace, sentence: str) -> Memory | None:
-
     ours = lasting.gist(sentence)
     for note in disputes.on_subject(ws, sentence)[:1] if len(ours) > 1 else ():
         if len(ours & lasting.gist(note.content)) >= max(2, 0.6 * len(ours)):

@@ -27,7 +27,6 @@ def keep(
     **told: Unpack[fields.Given],
 ) -> None:
     """Takes what `remember` does. It is checked and redacted now, while someone can be told."""
-
     ws.require_on(locally=True)
     tasks = fields.items("closes", closes, MAX_TAGS, r",;\s")
     note = fields.checked(told) | {

@@ -100,7 +100,6 @@ def _drain(ws: Workspace) -> None:
 
 def _drain_for_tokens(ws: Workspace) -> None:
     """Each within its own grant, so that nothing else is sent to this server's provider."""
-
     wanted = ws.settings.llm_provider != "off" or semantic.is_hosted(ws)
     for token in tokens.listed(ws) if wanted else ():
         if token.writes and not token.revoked_at:

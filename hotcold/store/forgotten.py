@@ -35,7 +35,6 @@ def plain(text: str) -> str:
 
 
 def digest(kind: str, value: str) -> str:
-
     return hiding.digest(f"{kind} {plain(value)}", 8)
 
 

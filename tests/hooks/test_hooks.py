@@ -241,6 +241,7 @@ def test_the_normal_path_imports_nothing_heavy(world, event):
     assert "store.migrations" not in done.stderr and "store.formats" not in done.stderr
     assert imported.isdisjoint(
         {"mcp", "pydantic", "numpy", "sklearn", "structlog", "typer", "rich", "onnxruntime"}
+        | {"pathspec", "regex"}
         | {"httpx2", "anthropic", "openai", "psycopg"}
     )
 

@@ -113,5 +113,4 @@ class Connection:
 
 
 def _harmless(prefix: str) -> list[str]:
-
     return [prefix + tool for tool, effect in catalog.TOOLS.items() if effect != catalog.DESTROYS]

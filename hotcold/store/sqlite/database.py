@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import apsw
@@ -31,6 +30,7 @@ def _bound(values: Sequence[Any]) -> list[Any]:
 
 def _frozen(path: str) -> apsw.Connection:
     """SQLite reads a file in WAL mode only with its -shm, which it cannot make here."""
+    from pathlib import Path  # Hooks have no other use for it.
 
     flags, url = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI, Path(path).absolute().as_uri()
     if not os.path.exists(f"{path}-wal"):
