@@ -137,7 +137,8 @@ def main():
             start(stores(100_000)[0])
         if "recall" in parts:
             # An index of random vectors is nothing like a real one, so pgvector's is not timed.
-            models = (False,) if server else (False, True)
+            # An earlier release cannot be given stored vectors in the same way.
+            models = (False,) if server or options.beside else (False, True)
             rows += [recall(stores(n), model) for n in (1000, 100_000) for model in models]
         if "commands" in parts:
             commands(stores(100_000), options.data, folder, options.rounds)

@@ -1,6 +1,7 @@
 """PostgreSQL at a distance: the hooks' times, writers in different projects, and catching up."""
 
 import argparse
+import logging
 import os
 import tempfile
 import time
@@ -99,6 +100,7 @@ def catching_up(world, distance, exchanges):
 
 
 def main():
+    logging.disable(logging.WARNING)  # The SDK warns at each call of the unlisted hook tool.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=5)
