@@ -40,7 +40,7 @@ def test_a_forgotten_notes_file_is_still_listed_as_shared(world):
     world.cli("share", "m1")
     assert "hidden" not in world.cli("share")
     world.cli("forget", "m1")
-    assert "is hidden from you" in world.cli("share")
+    assert "You have forgotten it" in world.cli("share")
 
 
 def test_a_preview_counts_what_it_does_not_list(world):

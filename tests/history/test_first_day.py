@@ -40,4 +40,4 @@ def test_the_assistant_gets_pages_and_nothing_twice(world, scratch_home):
     assert list(map(len, quoted)) == [learn.PAGE, 3, 0] and "nothing more" in pages[2]
     assert sorted(quoted[0] + quoted[1]) == things and "only what they confirm" in pages[0]
     past(world, scratch_home, "no, we dont keep olint in tnilo, you should use olintolint please")
-    assert world.json("learn") == [] and len(world.json("learn", "--all")) == len(things)
+    assert world.json("learn") == [] and len(world.json("learn", "--all", "-n", 20)) == len(things)

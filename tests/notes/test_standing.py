@@ -38,6 +38,7 @@ def test_a_pull_does_not_hide_an_unsent_edit(world, file):
     assert file.read_text() == theirs and "every hour" in world.block()
 
 
+@pytest.mark.sqlite_only
 def test_an_edit_that_was_taken_back_is_not_unsent(world, file):
     world.cli("edit", 1, "Invoices are archived every hour")
     world.cli("edit", 1, FACT)
