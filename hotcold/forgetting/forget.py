@@ -211,9 +211,8 @@ def _echoes(ws: Workspace, memory: Memory) -> list[int]:
     if not (terms := content_terms(memory.content[:500])):
         return []
     ids = ws.store.search.match(any_of(sorted(terms)), Filters(ws.scope_ids("all")), 3 * _ECHOES)
-    least = max(min(3, len(terms)), _ECHO_SHARE * len(terms))
     return [
         number
         for number, theirs in ws.store.search.terms_of(ids).items()
-        if len(terms.intersection(theirs.split())) >= least
+        if len(terms.intersection(theirs.split())) >= _ECHO_SHARE * len(terms)
     ]
