@@ -48,6 +48,10 @@ def written(home, name, text):
 COMMAND_EVENTS = PROMPT_EVENTS | {"codex": "SessionStart"}
 
 
+def with_hooks(files):
+    return next(file.data for file in files if "hooks" in file.data)
+
+
 def prompt_hooks(host, settings):
     entries = settings["hooks"][COMMAND_EVENTS[host]]
     return entries if host in ("cursor", "windsurf") else [h for e in entries for h in e["hooks"]]
@@ -275,7 +279,7 @@ def test_the_written_command_runs_and_once_hotcold_is_gone_blocks_nothing(host, 
     (folder := tmp_path / "Application Support" / "Zoë's $bin").mkdir(parents=True)
     (folder / "hotcold-hook").symlink_to(HOOK)
     launch = Launch("", str(folder / "hotcold-hook"), {"HOTCOLD_HOME": str(folder / "home")})
-    (hook,) = prompt_hooks(host, changes.hosts()[host].connected(launch)[-1].data)
+    (hook,) = prompt_hooks(host, with_hooks(changes.hosts()[host].connected(launch)))
     event = json.dumps(Chat(world, host).payload(PROMPT_EVENTS[host]))
 
     def run():
@@ -309,7 +313,7 @@ def test_windows_commands_are_written_for_powershell(host, user, expected):
     )
     for file in (files := changes.hosts()[host].connected(launch)):
         file.save()
-    (hook,) = prompt_hooks(host, files[-1].data)
+    (hook,) = prompt_hooks(host, with_hooks(files))
     assert hook["powershell" if host == "windsurf" else "command"] == expected.format(host)
     assert hook_program(hook["command"]) == f"C:/Users/{user}/hotcold-hook.exe"
     assert changes.hosts()[host].programs()["server"] == launch.server
