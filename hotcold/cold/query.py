@@ -39,7 +39,7 @@ class Tuning(NamedTuple):
     date: float = 1.5
     # Whether a turn looks as if it states a fact.
     substance: float = 1.0
-    meaning: float = 5.0
+    meaning: float = 7.0
     # What the user and the ledger have said about a memory.
     curated: float = 0.7
     importance: float = 0.06
