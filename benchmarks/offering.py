@@ -37,7 +37,7 @@ CREDIT = "Fitted on model-labelled offers and on the sets credited in docs/bench
 
 def rows_for(ws, source, prompt, is_right, **more):
     """One row for each candidate, or an empty one, so that every prompt is counted."""
-    asked = prompt_matches.terms_of(prompt)
+    asked = prompt_matches.with_numbers(speech.topic(prompt), prompt)
     found = prompt_matches.candidates(ws, asked) if asked else []
     memories = ws.store.memories.get(each.memory_id for each in found)
     base = {"source": source, "prompt": prompt, **more}

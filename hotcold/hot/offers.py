@@ -64,7 +64,7 @@ def for_prompt(ws: Workspace, chat: Conversation, prompt: str) -> str:
     if ws.settings.inject_on_prompt:
         found = [(restated, "The prompt says it again.")] if restated else []
         found += _governing(ws, milestones.asked_for(prompt))
-        terms = prompt_matches.terms_of(prompt)
+        terms = prompt_matches.with_numbers(asked, prompt)
         for memory, is_sure, rival in prompt_matches.on_prompt(ws, terms) if terms else ():
             if not memory.is_talk:
                 found.append((memory, "It closely matches the prompt."))

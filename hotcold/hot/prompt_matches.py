@@ -18,7 +18,6 @@ from hotcold.core.filters import Filters
 from hotcold.core.model import NOTE_TYPES, Memory
 from hotcold.core.text.terms import content_terms
 from hotcold.history import matters
-from hotcold.history.talk import speech
 from hotcold.store.search import Document, Statistics, any_of
 from hotcold.workspace import Workspace
 
@@ -61,10 +60,9 @@ def chance(candidate: Candidate, model: dict[str, Any]) -> float:
     return 1 / (1 + math.exp(-score))
 
 
-def terms_of(prompt: str) -> set[str]:
-    """Its topic, if it has one, and the numbers that are long enough to name something."""
-    numbers = {term for term in content_terms(prompt) if term.isdigit() and term[2:]}
-    return topic | numbers if (topic := speech.topic(prompt)) else set()
+def with_numbers(topic: set[str], prompt: str) -> set[str]:
+    """A prompt's topic, if it has one, and its numbers that are long enough to name something."""
+    return topic and topic | {t for t in content_terms(prompt) if t.isdigit() and t[2:]}
 
 
 def on_prompt(ws: Workspace, asked: set[str]) -> list[Judged]:

@@ -50,8 +50,7 @@ def records(ws: Workspace, notes: list[Memory]) -> list[dict[str, Any]]:
     ]
 
 
-def totals(ws: Workspace) -> dict[str, int]:
-    found = guarded(ws)
+def totals(found: list[dict[str, Any]]) -> dict[str, int]:
     modes = Counter(rule["mode"] for rule in found)
     counts = {
         name: sum(rule[name] for rule in found) for name in ("stopped", "heeded", "overridden")

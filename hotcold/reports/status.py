@@ -38,7 +38,7 @@ def hot_tier(ws: Workspace) -> dict[str, Any]:
         "left_out": dict(Counter(c.claim for c in context.left_out)),
         "restated": {c.memory.label: twin.label for c, twin in context.restated},
         "warning": context.pin_warning(),
-        "guards": rules.totals(ws),
+        "guards": rules.totals(rules.guarded(ws)),
         "sessions": len(sessions),
         "uses": uses,
         "hits": hits,

@@ -294,14 +294,6 @@ class Memories:
         before, after = (self._where(side, *values) for side in sides)
         return [*reversed(before), memory, *after]
 
-    def said_after(self, turn: Memory, limit: int) -> list[Memory]:
-        """The turns and the notes that its session went on to, in order."""
-        return self._where(
-            "m.session = ? AND (m.created_at, m.id) > (?, ?) AND +m.status = 'active'"
-            " AND +m.memory_type != 'episodic' ORDER BY m.created_at, m.id LIMIT ?",
-            *(turn.session, turn.created_at, turn.id, limit),
-        )
-
     def exchange(self, session: str, at: float) -> list[Memory]:
         """The captured turns of a session from the prompt at or before a time until the next."""
         turns = (

@@ -131,7 +131,7 @@ def _rules(ws: Workspace, query: Query) -> Values:
     return {
         "rules": page,
         "known": by_label(ws, (rule["id"] for rule in page)),
-        "totals": rules.totals(ws),
+        "totals": rules.totals(checked),
         "modes": rules.MODES,
         "paging": Paging.of(len(found), offset, 2 * PAGE_SIZE, {}),
     }

@@ -84,8 +84,8 @@ def unshare(ws: Workspace, ids: Iterable[IdLike]) -> list[tuple[Memory, str]]:
 def undo_unsharing(ws: Workspace, done: list[tuple[Memory, str]], made: undoing.Decision) -> None:
     folder, files = _folder(ws), {note.shared_as: text for note, text in done if text}
     with ws.store.write():
-        for name in files.keys() & folder.names():
-            raise InputError(f"{FOLDER}/{name} is back already, so that was not undone.")
+        if back := files.keys() & folder.names():
+            raise InputError(f"{FOLDER}/{min(back)} is back already, so that was not undone.")
         undoing.undo(ws, made)
         for name, text in files.items():
             folder.write(name, text)
